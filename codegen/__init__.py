@@ -1,0 +1,1 @@
+"""Plans kernels and renders them as C."""

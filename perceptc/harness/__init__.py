@@ -1,0 +1,1 @@
+"""The wire protocol, the serial link, test vectors and the report."""

@@ -1,0 +1,79 @@
+"""A model in one device format: every constant that the header and the host reference use."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+from numpy.typing import NDArray
+
+from perceptc.model.formats import Format
+from perceptc.model.trained import Model
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Turns a reading into an integer: `clamp(trunc(x * 2**shift) - offset, 0, top)`."""
+
+    shift: int
+    offset: int
+    top: int
+    fill: int | None = None
+    """The integer that NaN stands for, if the feature had gaps."""
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The readings that give 0 and `top`. Both are exact in float32."""
+        return self.offset * 2.0**-self.shift, (self.offset + self.top) * 2.0**-self.shift
+
+
+@dataclass(frozen=True)
+class Centre:
+    """Prepares a reading for float32: `x - value`. Most features need none, and have 0."""
+
+    value: float
+    fill: float | None = None
+    """The difference that NaN stands for, if the feature had gaps."""
+
+
+@dataclass(frozen=True, eq=False)
+class DeviceLayer:
+    """`weights @ inputs + bias`, in int64 arrays for fixed point and float32 arrays otherwise."""
+
+    weights: NDArray[Any]
+    bias: NDArray[Any]
+    top: int = 0
+    """Fixed point: no input of this layer is below 0 or above this."""
+    shift: int = 0
+    """Fixed point, hidden layers: the next layer takes `clamp(sum >> shift, 0, its top)`."""
+
+
+@dataclass(frozen=True, eq=False)
+class DeviceModel:
+    """What a chip computes. It follows from the model and the format alone."""
+
+    model: Model
+    format: Format
+    used: tuple[int, ...]
+    """The positions of the features that are read. The first layer has a column for each."""
+    layers: tuple[DeviceLayer, ...]
+    scales: tuple[Scale, ...] = ()
+    """Fixed point: one for each used feature."""
+    centres: tuple[Centre, ...] = ()
+    """float32: one for each used feature."""
+    int_type: Literal["int16", "int32"] | None = None
+    """What the integer entry takes, or None if some feature is not a whole number."""
+
+    @property
+    def fixed(self) -> bool:
+        return self.format != "float32"
+
+    @cached_property
+    def fingerprint(self) -> int:
+        """32 bits that change with anything that changes a score, a label or the row's layout."""
+        model = self.model
+        layers = [(k.weights.tolist(), k.bias.tolist(), k.top, k.shift) for k in self.layers]
+        inputs = [tuple(vars(each).values()) for each in (*self.scales, *self.centres)]
+        facts = (self.format, len(model.features), self.used, inputs, layers, self.int_type)
+        text = ascii((facts, [str(label) for label in model.classes], model.decision))
+        return int.from_bytes(hashlib.sha256(text.encode()).digest()[:4], "big")

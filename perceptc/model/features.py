@@ -1,0 +1,30 @@
+"""What a model knows about each of its inputs."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Category:
+    """Marks a feature that is 1 where the text `column` holds `value`, and 0 elsewhere."""
+
+    column: str
+    value: str
+    values: tuple[str, ...]
+    """Every value that the column held in training."""
+
+
+@dataclass(frozen=True)
+class Feature:
+    """One input, and its statistics over the training rows that had it."""
+
+    name: str
+    mean: float
+    spread: float
+    """The standard deviation."""
+    low: float
+    high: float
+    whole: bool = False
+    """Every reading was a whole number."""
+    gaps: bool = False
+    """Some rows lacked it, so NaN means "missing" and stands for the mean."""
+    category: Category | None = None

@@ -1,0 +1,5 @@
+"""The largest model that perceptc trains, reads and exports."""
+
+MAX_FEATURES = 4096
+MAX_CLASSES = 1000
+MAX_HIDDEN = 1024

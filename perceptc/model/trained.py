@@ -1,0 +1,143 @@
+"""A trained model in full precision: what the model file holds and every format starts from."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from perceptc.errors import InputError
+from perceptc.files import StrPath
+from perceptc.model.features import Feature
+from perceptc.model.formats import Format
+
+Label = str | bool | int | float
+Decision = Literal["largest", "vote"]
+"""How scores pick a class. See `decide`."""
+INVALID = -1
+"""The class index of a row that cannot be scored."""
+_BLOCK = 1 << 18  # Readings scored at once, which bounds the memory that a large table takes.
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """`weights @ inputs + bias`. Every layer but the last is followed by a ReLU."""
+
+    weights: NDArray[np.float64]
+    """One row per output."""
+    bias: NDArray[np.float64]
+    peaks: tuple[float, ...] = ()
+    """In a hidden layer, the largest output of each unit on the training rows."""
+
+
+@dataclass(frozen=True)
+class Training:
+    """How a model came about. Nothing here changes a score."""
+
+    rows: int = 0
+    settings: dict[str, Any] = field(default_factory=dict)
+    mistakes: tuple[int, ...] = ()
+    """Per epoch, as is `loss`."""
+    loss: tuple[float, ...] = ()
+    accuracy: float | None = None
+    """On held-out rows."""
+    bundled: str | None = None
+    """The bundled data set that it was trained on, if it was."""
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """A class index and the scores for each row. Where the index is `INVALID` the scores are 0."""
+
+    labels: NDArray[np.intp]
+    scores: NDArray[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Layers that turn `reading - mean`, in the readings' own units, into scores."""
+
+    features: tuple[Feature, ...]
+    classes: tuple[Label, ...]
+    layers: tuple[Layer, ...]
+    decision: Decision = "largest"
+    label_column: str | None = None
+    named_features: bool = True
+    """False if the features' names were made up, so that columns match by position."""
+    training: Training = field(default_factory=Training)
+    agreement: dict[Format, float] = field(default_factory=dict)
+    """The share of training rows on which each format picks the class that this model picks."""
+
+    @property
+    def n_scores(self) -> int:
+        return len(self.layers[-1].bias)
+
+    @property
+    def used(self) -> NDArray[np.bool_]:
+        """Which features have any weight. The others are never read."""
+        return np.asarray(self.layers[0].weights.any(axis=0))
+
+    def table(self, X: ArrayLike) -> NDArray[Any]:
+        """Return `X` as an array, having checked that it has one column per feature."""
+        rows = np.asarray(X)
+        if rows.ndim != 2 or rows.shape[1] != len(self.features):
+            raise InputError(
+                f"The model takes rows of {len(self.features)} features, "
+                f"but the data has the shape {rows.shape}."
+            )
+        return rows
+
+    def centred(self, X: ArrayLike) -> NDArray[np.float64]:
+        """Return the first layer's inputs: readings less their means, and 0 for gaps."""
+        rows = np.subtract(self.table(X), [f.mean for f in self.features], dtype=np.float64)
+        rows[:, ~self.used] = 0
+        if any(gaps := [f.gaps for f in self.features]):
+            rows[np.isnan(rows) & gaps] = 0
+        return rows
+
+    def run(self, X: ArrayLike) -> Result:
+        """Score rows of features in double precision."""
+        rows = self.table(X)
+        scores = np.empty((len(rows), self.n_scores))
+        step = max(1, _BLOCK // max(max(layer.weights.shape) for layer in self.layers))
+        for start in range(0, len(rows), step):
+            values = self.centred(rows[start : start + step])
+            values[np.isinf(values)] = np.nan
+            for layer in self.layers[:-1]:
+                values = np.maximum(values @ layer.weights.T + layer.bias, 0)
+            scores[start : start + step] = values @ self.layers[-1].weights.T + self.layers[-1].bias
+        return self.result(scores, valid=np.isfinite(scores).all(axis=1))
+
+    def result(self, scores: NDArray[Any], valid: NDArray[Any]) -> Result:
+        """Pick each row's class from its scores, and blank the rows that are not valid."""
+        scores[~valid] = 0
+        labels = decide(scores, len(self.classes), self.decision)
+        return Result(np.where(valid, labels, INVALID), scores)
+
+    def save(self, path: StrPath) -> None:
+        """Write the model file."""
+        from perceptc.model.file import save
+
+        save(self, path)
+
+
+def pairs(n_classes: int) -> list[tuple[int, int]]:
+    """The two classes that each score of a voting model decides between."""
+    return [(a, b) for a in range(n_classes) for b in range(a + 1, n_classes)]
+
+
+def decide(scores: NDArray[Any], n_classes: int, decision: Decision) -> NDArray[np.intp]:
+    """Turn rows of scores into class indices. Ties go to the lowest index.
+
+    Two classes have one score, which is above 0 for class 1. With more, either the largest score
+    wins, or each score votes for one of its `pairs`: above 0 for the second.
+    """
+    if n_classes == 2:
+        return (scores[:, 0] > 0).astype(np.intp)
+    if decision == "vote":
+        votes = np.zeros((len(scores), n_classes), np.int32)
+        for wins, (first, second) in zip(scores.T > 0, pairs(n_classes), strict=True):
+            votes[:, first] += ~wins
+            votes[:, second] += wins
+        scores = votes
+    return np.asarray(scores.argmax(axis=1))

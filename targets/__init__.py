@@ -1,0 +1,1 @@
+"""Boards: their descriptions, and how to build for, flash and emulate them."""

@@ -1,0 +1,1 @@
+"""The estimator, its update rules and the compiled loops."""
