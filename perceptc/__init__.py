@@ -1,1 +1,30 @@
 """From a CSV of sensor readings to one C header, checked on the chip bit for bit."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from perceptc.errors import InputError, PerceptcError, ToolError
+
+if TYPE_CHECKING:
+    from perceptc.model.trained import Model
+
+__all__ = ["InputError", "Model", "PerceptcError", "ToolError"]
+
+# Each name is imported on first use, so that a script pays only for the steps that it takes.
+_HOMES = {
+    "Model": "model.trained",
+}
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        if name == "__version__":
+            return import_module("importlib.metadata").version(__name__)
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

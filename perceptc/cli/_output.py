@@ -1,0 +1,59 @@
+"""Printing. Results go to standard output; notes and progress go to standard error."""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+import click
+
+_QUIET_SECONDS = 0.3  # Work that ends sooner shows no progress.
+_REDRAW_SECONDS = 0.1
+_BAR = 30
+
+
+def note(text: str) -> None:
+    """Tell the user something that is not part of the result."""
+    click.echo(text, err=True)
+
+
+def print_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2, default=os.fspath))
+
+
+def print_table(rows: Iterable[Sequence[object]], align: str = "") -> None:
+    """Print rows in columns. `align` has `<` or `>` per column, and its last mark repeats."""
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    marks = align.ljust(len(widths), align[-1:] or "<")
+    for row in cells:
+        padded = (f"{c:{mark}{width}}" for c, mark, width in zip(row, marks, widths, strict=False))
+        click.echo("  ".join(padded).rstrip())
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    """Spell "1 row" or "1,500 rows"."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Yield a `(done, total)` callback that draws a bar on a terminal, and erase it at the end."""
+    due = time.monotonic() + _QUIET_SECONDS
+    line = ""
+
+    def update(done: int, total: int) -> None:
+        nonlocal due, line
+        if time.monotonic() >= due and sys.stderr.isatty():
+            due = time.monotonic() + _REDRAW_SECONDS
+            share = min(done / max(total, 1), 1)
+            line = f"{label} [{'#' * round(share * _BAR):-<{_BAR}}] {share:4.0%}"
+            click.echo(f"\r{line}", err=True, nl=False)
+
+    try:
+        yield update
+    finally:
+        if line:
+            click.echo(f"\r{' ' * len(line)}\r", err=True, nl=False)
