@@ -1,0 +1,35 @@
+"""Rows of features and their labels, as the reader hands them on."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptc.model.features import Category
+from perceptc.model.trained import Label
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """A table of readings, in the order of its files."""
+
+    X: NDArray[np.float32]
+    """One C-ordered row per sample. NaN is a gap."""
+    y: NDArray[np.intp] | None
+    """Each row's index in `classes`, if labels were read."""
+    classes: tuple[Label, ...]
+    names: tuple[str, ...]
+    categories: tuple[Category | None, ...]
+    """Per feature, the value of a text column that it stands for."""
+    label_column: str | None = None
+    """None if the classes are the names of the files."""
+    named: bool = True
+    """False if there was no header, so that the names are made up."""
+    notes: tuple[str, ...] = ()
+    """What was left out or skipped, and why: one sentence each."""
+    bundled: str | None = None
+    starts: NDArray[np.intp] = field(default_factory=lambda: np.zeros(1, np.intp))
+    """The first row of each run of consecutive samples."""
+    groups: NDArray[np.intp] | None = None
+    """Each row's group, numbered from 0, if a group column was read."""
+    group_column: str | None = None
