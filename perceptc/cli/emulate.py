@@ -1,0 +1,31 @@
+"""`perceptc emulate`."""
+
+import signal
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import click
+
+from perceptc.cli import _firmware, _options
+from perceptc.cli._output import note
+
+
+@click.command()
+@_options.model
+@_options.target()
+@_options.format()
+@_firmware.build_options
+def command(model: Path, **options: Any) -> None:
+    """Run the firmware on an emulated board.
+
+    The first line of output is the board's serial port, for `verify --port` or for pyserial.
+    It runs until you stop it.
+    """
+    from perceptc.api.emulate import emulate
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that `kill` also cleans up
+    with emulate(model, **options) as (built, emulator), suppress(KeyboardInterrupt):
+        click.echo(emulator.port)
+        note(f"{_firmware.summary(built)}\nRunning on {emulator.name}. Ctrl-C stops it.")
+        emulator.wait()

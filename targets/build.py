@@ -1,0 +1,99 @@
+"""Compiling C sources and a board's port into firmware."""
+
+import os
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from perceptc.errors import InputError
+from perceptc.files import StrPath, write
+from perceptc.targets import tools
+from perceptc.targets.elf import is_elf, read_program
+from perceptc.targets.images import ENCODERS
+from perceptc.targets.target import PORTS, Compiler, Target
+
+_FLAGS = ("-std=gnu99", "-O2", "-g0", "-ffunction-sections", "-fdata-sections")
+_SCRIPT = "firmware.ld"
+
+
+@dataclass(frozen=True)
+class Firmware:
+    """A linked program. Sizes are in bytes, and None where they are not known."""
+
+    target: Target
+    compiler: str
+    elf: Path
+    image: Path
+    """The file that goes to the board."""
+    flash: int | None
+    ram: int | None
+    stack: int | None = None
+
+
+def choose_compiler(target: Target, program: str | None = None) -> Compiler:
+    """The target's compiler of that name, or else the first that is installed."""
+    compilers = {each.program: each for each in target.compilers}
+    if program is not None and program not in compilers:
+        raise InputError(f"{target.name} is built with {' or '.join(compilers)}, not {program}.")
+    wanted = [program] if program else list(compilers)
+    return compilers[tools.first(wanted, f"Building for {target.name}")]
+
+
+def build(
+    files: Mapping[str, str], target: Target, folder: StrPath, compiler: str | None = None
+) -> Firmware:
+    """Link `files` (name to text) with the target's port, and leave the result in `folder`.
+
+    The folder is not touched unless the build succeeds.
+    """
+    chosen = choose_compiler(target, compiler)
+    sources = {name: text.encode() for name, text in files.items()} | _port_sources(target)
+    with tempfile.TemporaryDirectory(prefix="perceptc-") as scratch:
+        linked = _link(sources, target, chosen, Path(scratch))
+        program = read_program(linked) if is_elf(linked) else None
+        elf = image = Path(folder, linked.name)
+        for name, content in sources.items():
+            write(Path(folder, "firmware-sources", name), content)
+        write(elf, linked.read_bytes())
+        elf.chmod(linked.stat().st_mode)
+    if program and target.image != "program":
+        image = elf.with_suffix(f".{target.image}")
+        origin = target.flash_origin
+        write(image, ENCODERS[target.image](program.contents(origin), origin))
+    flash, ram = (program.flash, program.ram) if program else (None, None)
+    return Firmware(target, chosen.program, elf, image, flash, ram)
+
+
+def _port_sources(target: Target) -> dict[str, bytes]:
+    sources = {path.name: path.read_bytes() for path in (PORTS / "port.h", *map(Path, target.port))}
+    if target.linker_script:
+        # The regions are far larger than the chip's, so that a program which does not fit
+        # still links, and can be refused with its size.
+        memory = (
+            "MEMORY {\n"
+            f"    FLASH (rx) : ORIGIN = {target.flash_origin:#010x}, LENGTH = 128M\n"
+            f"    RAM (rw) : ORIGIN = {target.ram_origin:#010x}, LENGTH = 128M\n"
+            "}\n"
+            f"stack_top = ORIGIN(RAM) + {target.ram};\n\n"
+        )
+        sources[_SCRIPT] = memory.encode() + Path(target.linker_script).read_bytes()
+    return sources
+
+
+def _link(sources: Mapping[str, bytes], target: Target, compiler: Compiler, folder: Path) -> Path:
+    for name, content in sources.items():
+        write(folder / name, content)
+    output = "firmware.exe" if os.name == "nt" and target.name == "host" else "firmware.elf"
+    bare = ["-ffreestanding", "-Wl,--gc-sections", "-Wl,-e,reset", f"-Wl,-T,{_SCRIPT}"]
+    arguments = [
+        *_FLAGS,
+        f"-DPORT_BAUD={target.baud}ul",
+        *(bare if target.linker_script else ()),
+        *compiler.flags,
+        *(name for name in sources if name.endswith((".c", ".S"))),
+        *compiler.link_flags,
+        *("-o", output),
+    ]
+    tools.run(compiler.program, arguments, folder)
+    return folder / output

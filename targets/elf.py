@@ -1,0 +1,56 @@
+"""What a linked program holds: its bytes, its symbols and the memory that it takes."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from elftools.elf.constants import SH_FLAGS
+from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
+
+
+@dataclass(frozen=True)
+class Program:
+    """An ELF file, read."""
+
+    entry: int
+    segments: list[tuple[int, bytes]]
+    """The bytes to store, each run with its load address."""
+    flash: int
+    ram: int
+
+    def contents(self, origin: int) -> bytes:
+        """The flash memory from `origin` to the last byte of the program."""
+        memory = bytearray()
+        for address, data in sorted(self.segments):
+            memory += b"\xff" * (address - origin - len(memory)) + data
+        return bytes(memory)
+
+
+def is_elf(path: Path) -> bool:
+    """False for the native programs of macOS and Windows."""
+    with path.open("rb") as file:
+        return file.read(4) == b"\x7fELF"
+
+
+def read_program(path: Path) -> Program:
+    with path.open("rb") as file:
+        elf = ELFFile(file)
+        loads = [each for each in elf.iter_segments("PT_LOAD") if each["p_filesz"]]
+        return Program(
+            entry=elf["e_entry"],
+            segments=[(each["p_paddr"], each.data()) for each in loads],
+            flash=sum(each["p_filesz"] for each in loads),
+            ram=sum(
+                section["sh_size"]
+                for section in elf.iter_sections()
+                if section["sh_flags"] & SH_FLAGS.SHF_WRITE
+            ),
+        )
+
+
+def read_symbols(path: Path) -> dict[str, int]:
+    """The address of each function and variable. A Thumb function's has bit 0 set."""
+    with path.open("rb") as file:
+        table = ELFFile(file).get_section_by_name(".symtab")
+        symbols = table.iter_symbols() if isinstance(table, SymbolTableSection) else ()
+        return {symbol.name: symbol["st_value"] for symbol in symbols}

@@ -1,0 +1,117 @@
+"""Running firmware without a board, behind a serial port."""
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from perceptc.errors import InputError, PerceptcError, ToolError
+from perceptc.targets import tools
+from perceptc.targets.build import Firmware, choose_compiler
+from perceptc.targets.target import Native, Target, Unicorn
+
+_EMULATORS = Path(__file__).with_name("emulators")
+
+
+@dataclass(frozen=True)
+class Emulator:
+    """An emulated board that is running."""
+
+    port: str
+    """What to give pyserial's `serial_for_url`."""
+    name: str
+    tick_unit: str
+    _keeper: "subprocess.Popen[bytes]"
+
+    def wait(self) -> None:
+        """Block for as long as the emulator runs."""
+        self._keeper.wait()
+
+
+def emulator_tool(target: Target) -> str | None:
+    """What must be installed to emulate the target, besides a compiler."""
+    return "unicorn" if isinstance(target.emulator, Unicorn) else None
+
+
+def require_emulator(target: Target) -> None:
+    """Raise an error that says what is missing, unless the target can be emulated here."""
+    if target.emulator is None:
+        raise InputError(f"{target.name} has no emulator. Flash a board and give its --port.")
+    if tool := emulator_tool(target):
+        tools.first([tool], f"Emulating {target.name}")
+
+
+def can_emulate(target: Target) -> bool:
+    """Whether both a compiler and the emulator are installed."""
+    try:
+        choose_compiler(target)
+        require_emulator(target)
+    except PerceptcError:
+        return False
+    return True
+
+
+@contextmanager
+def emulate(firmware: Firmware) -> Iterator[Emulator]:
+    """Run the firmware on its target's emulator until the block ends."""
+    target = firmware.target
+    require_emulator(target)
+    elf = str(firmware.elf.absolute())
+    match target.emulator:
+        case Native():
+            name, unit, command = "native process", target.tick_unit, [elf]
+        case Unicorn(cpu=cpu):
+            name, unit = f"unicorn ({cpu})", "instructions"
+            command = _module("chip", elf, msgspec.json.encode(target).decode())
+    with serve(command, name, unit) as emulator:
+        yield emulator
+
+
+def _module(name: str, *arguments: str) -> list[str]:
+    return [sys.executable, "-P", "-m", f"perceptc.targets.emulators.{name}", *arguments]
+
+
+@contextmanager
+def serve(command: Sequence[str], name: str, tick_unit: str) -> Iterator[Emulator]:
+    """Put a program's standard input and output behind a serial port until the block ends.
+
+    If the program has stopped by itself, its last words replace the link error that followed.
+    """
+    with (
+        tempfile.TemporaryFile() as log,
+        subprocess.Popen(
+            [sys.executable, "-I", "-S", str(_EMULATORS / "keeper.py"), *command],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=log,
+            start_new_session=True,
+        ) as keeper,
+    ):
+
+        def stop() -> None:
+            keeper.communicate(b"\n" if keeper.poll() is None else None)
+
+        def check() -> None:
+            if keeper.returncode:
+                log.seek(0)
+                words = log.read().decode(errors="replace").strip().splitlines()[-2:]
+                raise ToolError(f"The emulator, {name}, stopped: {' '.join(words)}")
+
+        assert keeper.stdout
+        try:
+            try:
+                port = keeper.stdout.readline().decode().strip()
+                if not port:
+                    raise ToolError(f"The emulator, {name}, did not start.")
+                yield Emulator(port, name, tick_unit, keeper)
+            finally:
+                stop()
+        except ToolError:
+            check()
+            raise
+        check()

@@ -1,0 +1,1 @@
+"""Programs that run in a child process, with the board's UART on standard input and output."""

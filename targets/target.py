@@ -1,0 +1,109 @@
+"""A board, as its TOML file describes it."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+
+from perceptc.errors import InputError
+from perceptc.files import StrPath
+
+BUILT_IN = Path(__file__).parent
+PORTS = BUILT_IN.parent / "firmware_templates" / "ports"
+
+Address = Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
+Positive = Annotated[int, msgspec.Meta(gt=0, lt=2**32)]
+NOT_EMPTY = msgspec.Meta(min_length=1)
+
+
+class Table(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A TOML table in which an unknown key is an error."""
+
+
+class Compiler(Table, frozen=True):
+    """One way to compile for the board. The program `zig` stands for the ziglang package."""
+
+    program: str
+    flags: tuple[str, ...] = ()
+    link_flags: tuple[str, ...] = ()
+
+
+class Native(Table, frozen=True, tag_field="kind", tag="native"):
+    """The firmware is a program for this computer."""
+
+
+class Unicorn(Table, frozen=True, tag_field="kind", tag="unicorn"):
+    """A CPU emulator, and the few registers that it takes to run the port on it."""
+
+    cpu: Literal["cortex-m0", "cortex-m4", "rv32"]
+    peripherals: tuple[tuple[Address, Positive], ...]
+    """Start and size of each range of registers. They read back what was written."""
+    receive: Address
+    transmit: Address
+    constants: tuple[tuple[Address, Address], ...] = ()
+    """Address and value of each status register that always reads as ready."""
+
+
+class Target(Table, frozen=True, kw_only=True):
+    """All that perceptc knows about a board. docs/targets.md explains each key."""
+
+    name: Annotated[str, msgspec.Meta(pattern=r"^[\w.-]+\Z")]
+    board: str
+    arch: Literal["portable", "avr", "cortex-m0", "cortex-m4", "rv32", "neon"] = "portable"
+    flash: Positive | None = None
+    ram: Positive | None = None
+    flash_origin: Address = 0
+    ram_origin: Address = 0
+    port: Annotated[tuple[str, ...], NOT_EMPTY]
+    linker_script: str | None = None
+    image: Literal["program", "hex", "bin"] = "program"
+    baud: Positive = 115200
+    boot_delay: Annotated[float, msgspec.Meta(ge=0, le=60)] = 0.0
+    dtr: bool = True
+    tick_unit: str = "cycles"
+    usb: tuple[Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{4}:[0-9a-f]{4}\Z")], ...] = ()
+    compilers: Annotated[tuple[Compiler, ...], NOT_EMPTY]
+    emulator: Native | Unicorn | None = None
+
+    def __post_init__(self) -> None:
+        if (self.linker_script or self.image != "program") and not (self.flash and self.ram):
+            raise ValueError("A chip without an operating system needs `flash` and `ram`")
+
+
+def target_names() -> list[str]:
+    """The names of the built-in targets."""
+    return sorted(path.stem for path in BUILT_IN.glob("*.toml"))
+
+
+def load_target(target: Target | StrPath) -> Target:
+    """The built-in target of that name, or the one in that TOML file."""
+    if isinstance(target, Target):
+        return target
+    name = os.fspath(target)
+    path = BUILT_IN / f"{name}.toml" if name in target_names() else Path(name)
+    try:
+        loaded = msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=Target)
+    except OSError as error:
+        raise InputError(
+            f"Cannot load the target {name!r}: {error.strerror}. "
+            f"Name a .toml file or one of {', '.join(target_names())}."
+        ) from error
+    except UnicodeError as error:
+        raise InputError(f"{path} is not UTF-8 text, as TOML must be. Save it as UTF-8.") from error
+    except msgspec.DecodeError as error:
+        raise InputError(
+            f"{path} is not a valid target: {error}. The files in {BUILT_IN} show the keys."
+        ) from error
+    return msgspec.structs.replace(
+        loaded,
+        port=tuple(_locate(source, path) for source in loaded.port),
+        linker_script=loaded.linker_script and _locate(loaded.linker_script, path),
+    )
+
+
+def _locate(name: str, toml: Path) -> str:
+    for folder in (toml.parent, PORTS):
+        if (folder / name).is_file():
+            return str((folder / name).resolve())
+    raise InputError(f"{toml} names {name}, which is neither beside it nor in {PORTS}.")

@@ -1,0 +1,65 @@
+"""Finding and running the programs that compile, emulate and flash."""
+
+import importlib.util
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from perceptc.errors import ToolError
+
+_PACKAGES = {"zig": "ziglang", "unicorn": "unicorn"}
+_REMEDIES = {
+    "zig": "pip install 'perceptc[firmware]'",
+    "unicorn": "pip install 'perceptc[firmware]'",
+    "cc": "apt install gcc",
+    "arm-none-eabi-gcc": "apt install gcc-arm-none-eabi",
+}
+
+
+def find(tool: str) -> str | None:
+    """Where a program or a Python package is, or None if it is not installed."""
+    if tool in _PACKAGES:
+        spec = importlib.util.find_spec(_PACKAGES[tool])
+        return str(Path(spec.origin).parent) if spec and spec.origin else None
+    found = shutil.which(tool)
+    return found and str(Path(found).absolute())
+
+
+def remedy(tool: str) -> str:
+    """How to get a tool. Debian's package names stand for those of other systems."""
+    return _REMEDIES.get(tool, "put it on the PATH")
+
+
+def first(tools: Sequence[str], purpose: str) -> str:
+    """The first of `tools` that is installed."""
+    for tool in tools:
+        if find(tool):
+            return tool
+    ways = " or ".join(f"{tool} ({remedy(tool)})" for tool in tools)
+    raise ToolError(f"{purpose} needs {ways}.")
+
+
+def command(tool: str) -> list[str]:
+    """The words that start an installed program."""
+    if tool == "zig":
+        return [sys.executable, "-P", "-m", "ziglang", "cc"]
+    return [find(tool) or tool]
+
+
+def run(tool: str, arguments: Sequence[str], folder: Path | None = None) -> None:
+    """Run an installed program to its end. If it fails, the error quotes what it printed."""
+    try:
+        done = subprocess.run(
+            [*command(tool), *arguments],
+            cwd=folder,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            errors="replace",
+        )
+    except OSError as error:
+        raise ToolError(f"Cannot run {tool}: {error.strerror}.") from error
+    if done.returncode:
+        said = "\n".join(done.stdout.strip().splitlines()[:20])
+        raise ToolError(f"{tool} failed with status {done.returncode}:\n{said}")
