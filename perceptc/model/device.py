@@ -1,10 +1,11 @@
 """A model in one device format: every constant that the header and the host reference use."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
+import numpy as np
 from numpy.typing import NDArray
 
 from perceptc.model.formats import Format
@@ -18,22 +19,11 @@ class Scale:
     shift: int
     offset: int
     top: int
-    fill: int | None = None
-    """The integer that NaN stands for, if the feature had gaps."""
 
     @property
     def bounds(self) -> tuple[float, float]:
         """The readings that give 0 and `top`. Both are exact in float32."""
         return self.offset * 2.0**-self.shift, (self.offset + self.top) * 2.0**-self.shift
-
-
-@dataclass(frozen=True)
-class Centre:
-    """Prepares a reading for float32: `x - value`. Most features need none, and have 0."""
-
-    value: float
-    fill: float | None = None
-    """The difference that NaN stands for, if the feature had gaps."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +49,8 @@ class DeviceModel:
     layers: tuple[DeviceLayer, ...]
     scales: tuple[Scale, ...] = ()
     """Fixed point: one for each used feature."""
-    centres: tuple[Centre, ...] = ()
-    """float32: one for each used feature."""
+    centres: dict[int, float] = field(default_factory=dict)
+    """float32: what to subtract from the readings at these positions."""
     int_type: Literal["int16", "int32"] | None = None
     """What the integer entry takes, or None if some feature is not a whole number."""
 
@@ -68,12 +58,18 @@ class DeviceModel:
     def fixed(self) -> bool:
         return self.format != "float32"
 
+    @property
+    def fills(self) -> dict[int, float]:
+        """The reading that NaN stands for, at the positions that had gaps in training."""
+        features = self.model.features
+        return {j: float(np.float32(features[j].mean)) for j in self.used if features[j].gaps}
+
     @cached_property
     def fingerprint(self) -> int:
         """32 bits that change with anything that changes a score, a label or the row's layout."""
         model = self.model
         layers = [(k.weights.tolist(), k.bias.tolist(), k.top, k.shift) for k in self.layers]
-        inputs = [tuple(vars(each).values()) for each in (*self.scales, *self.centres)]
+        inputs = ([(s.shift, s.offset) for s in self.scales], self.centres, self.fills)
         facts = (self.format, len(model.features), self.used, inputs, layers, self.int_type)
         text = ascii((facts, [str(label) for label in model.classes], model.decision))
         return int.from_bytes(hashlib.sha256(text.encode()).digest()[:4], "big")

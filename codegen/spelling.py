@@ -1,0 +1,73 @@
+"""How numbers and users' text are written in C, so that text stays text."""
+
+import re
+import textwrap
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from perceptc.errors import InputError
+
+_PLAIN_IN_STRING = frozenset(range(0x20, 0x7F)) - set(b'"\\?')  # `?` would start a trigraph.
+_LONGEST_WORD = 40
+
+
+def number(value: float | np.number[Any]) -> str:
+    """A literal that reads back exactly: an integer, or a float32 with nine digits."""
+    if isinstance(value, int | np.integer):
+        return str(value)
+    text = f"{float(value):.9g}"
+    return f"{text}f" if "." in text or "e" in text else f"{text}.0f"
+
+
+def string(text: object) -> str:
+    """A string literal of the UTF-8 bytes. Three-digit octal cannot swallow a following digit."""
+    data = str(text).encode(errors="replace")
+    return '"' + "".join(chr(b) if b in _PLAIN_IN_STRING else f"\\{b:03o}" for b in data) + '"'
+
+
+def comment(text: object) -> str:
+    """A likeness of the text with no character that could end a comment or join lines."""
+    return re.sub(r"[^\w %()+,.:;<=>\[\]-]", "_", _ascii(str(text)))[:_LONGEST_WORD]
+
+
+def initialiser(values: Sequence[Any] | np.ndarray[Any, Any]) -> str:
+    """The lines between an array's braces. Each row of a table of rows gets its own braces."""
+    if np.ndim(values[0]) == 0:
+        return _wrap(", ".join(map(number, values)) + ",", "    ")
+    return "\n".join(_wrap("{" + ", ".join(map(number, row)) + "},", "     ") for row in values)
+
+
+def constants(texts: Iterable[object]) -> list[str]:
+    """An upper-case word for each text, all different, to follow a prefix."""
+    words: dict[str, None] = {}
+    for index, text in enumerate(texts):
+        likeness = re.sub(r"^-(?=\d)", "minus_", _ascii(str(text)))
+        word = "_".join(re.findall(r"[A-Z\d]+", likeness.upper()))[:_LONGEST_WORD].rstrip("_")
+        word = word or str(index)
+        while word in words:
+            word += f"_{index}"
+        words[word] = None
+    return list(words)
+
+
+def check_name(name: str) -> None:
+    """Refuse a model name that cannot start every identifier of a header."""
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name):
+        raise InputError(
+            f"The name {name!r} cannot start a C identifier. "
+            "Use letters, digits and underscores, with a letter first."
+        )
+
+
+def _ascii(text: str) -> str:
+    letters = (c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return "".join(letters).encode("ascii", "replace").decode()
+
+
+def _wrap(text: str, indent: str) -> str:
+    return textwrap.fill(
+        text, 100, initial_indent="    ", subsequent_indent=indent, break_on_hyphens=False
+    )

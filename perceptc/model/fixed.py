@@ -1,0 +1,135 @@
+"""Rounds a model to integers such that no input can overflow a 32-bit sum."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptc.errors import InputError
+from perceptc.model import scales as choose
+from perceptc.model.device import DeviceLayer, Scale
+from perceptc.model.features import Feature
+from perceptc.model.trained import Layer, Model
+
+Floats = NDArray[np.float64]
+SUM_LIMIT = 2**31 - 1
+_NEGLIGIBLE = 2e-4  # Rounding noise, as a share of the scores' spread, that changes no class.
+
+
+def round_model(
+    model: Model, used: Sequence[int], bits: int
+) -> tuple[tuple[Scale, ...], tuple[DeviceLayer, ...]]:
+    """Return the scale of each used feature and the integer layers, for 8- or 16-bit weights."""
+    features = [model.features[j] for j in used]
+    layers = list(model.layers)
+    if model.decision == "largest" and model.n_scores > 1:
+        layers[-1] = _relative(layers[-1], bits)
+    layers[0] = replace(layers[0], weights=layers[0].weights[:, used])
+    limit = 2 ** (bits - 1) - 1  # Never -32768: two such products wrap a dual multiply.
+    scales = (_scales16 if bits == 16 else _scales8)(features, layers[0].weights)
+
+    steps = np.array([2.0**-scale.shift for scale in scales])
+    means = np.array([choose.mean_integer(f, s) for f, s in zip(features, scales, strict=True)])
+    top = scales[0].top
+    rounded = []
+    for layer in layers:
+        weights = layer.weights * steps
+        gains = _largest_gains(weights, layer.bias - weights @ means, top, limit)
+        shift, next_top = 0, _top(len(gains), bits)
+        if layer is layers[-1]:
+            gains[:] = gains.min()
+        else:
+            headroom = 2 if bits == 16 else 1
+            gains, shift = _fit_hidden(gains, np.array(layer.peaks) * headroom / next_top)
+        integers = np.rint(weights * gains[:, None])
+        # Taking the means off through the rounded weights cancels their mean rounding error.
+        bias = np.rint(layer.bias * gains - integers @ means) + (1 << shift) // 2
+        rounded.append(DeviceLayer(integers.astype(np.int64), bias.astype(np.int64), top, shift))
+        check_bound(rounded[-1])
+        steps, means, top = 2.0**shift / gains, np.zeros(len(gains)), next_top
+    return scales, tuple(rounded)
+
+
+def check_bound(layer: DeviceLayer) -> None:
+    """Refuse a layer unless its sums fit 32 bits for all inputs, in any order of addition.
+
+    An input may be 0, so a sum that starts at the bias is at every step the result for some input.
+    """
+    if _reach(layer.weights, layer.bias, layer.top).max() > SUM_LIMIT:
+        raise InputError("This model's sums could overflow in fixed point. Use --format float32.")
+
+
+def _reach(weights: NDArray[np.number], bias: NDArray[np.number], top: int) -> Floats:
+    """The largest magnitude of each output, over inputs from 0 to `top`."""
+    highest = bias + top * np.maximum(weights, 0).sum(axis=1)
+    lowest = bias + top * np.minimum(weights, 0).sum(axis=1)
+    return np.asarray(np.maximum(highest, -lowest), np.float64)
+
+
+def _largest_gains(weights: Floats, bias: Floats, top: int, limit: int) -> Floats:
+    """The most that each row can be multiplied by before a weight or a sum gets too large."""
+    room = SUM_LIMIT * 0.99 - 2 * top * weights.shape[1]  # The rest is for rounding.
+    demand = np.maximum(np.abs(weights).max(axis=1) / limit, _reach(weights, bias, top) / room)
+    return np.asarray(1 / np.where(demand > 0, demand, demand.max() or 1))
+
+
+def _fit_hidden(gains: Floats, steps: Floats) -> tuple[Floats, int]:
+    """Pick one shift for a hidden layer, and gains at which each unit's peak survives it."""
+    live = steps > 0
+    if not live.any():
+        return gains, 0
+    shift = min(max(math.ceil(math.log2(np.median((gains * steps)[live]))), 0), 24)
+    return np.minimum(gains, 2.0**shift / np.where(live, steps, steps.max())), shift
+
+
+def _relative(layer: Layer, bits: int) -> Layer:
+    """Take the same amount off every score, which leaves the largest one the largest.
+
+    16 bits can afford to take off one class's row, which the chip then need not compute. 8 bits
+    take off the middle of each column, which leaves the smallest weights.
+    """
+    weights, bias = layer.weights, layer.bias
+    if bits == 8:
+        middle = (weights.max(axis=0) + weights.min(axis=0)) / 2
+        return Layer(weights - middle, bias - bias.mean())
+    return Layer(weights - weights[0], bias - bias[0])
+
+
+def _top(n_inputs: int, bits: int) -> int:
+    """The largest input of a layer. Wide layers trade input bits for weight bits."""
+    return 255 if bits == 8 else (1 << min(15, 18 - (n_inputs - 1).bit_length() // 2)) - 1
+
+
+def _scales16(features: Sequence[Feature], weights: Floats) -> tuple[Scale, ...]:
+    """Use counts as they are where that loses nothing, and otherwise the finest scales."""
+    ranges = [choose.roomy_range(feature) for feature in features]
+    full = _top(len(features), 16)
+    if all(feature.whole and not feature.gaps for feature in features):
+        spreads = np.array([feature.spread for feature in features])
+        signal = np.linalg.norm(weights * spreads, axis=1).mean()
+        for top in (255, full):
+            step = max(np.abs(weights).max() / 2**15, np.abs(weights).sum(1).max() * top / 2**31)
+            precise = step * np.linalg.norm(spreads) / math.sqrt(12) <= _NEGLIGIBLE * signal
+            if precise and all(choose.finest_shift(wanted, top) >= 0 for wanted in ranges):
+                return tuple(choose.place(wanted, 0, top) for wanted in ranges)
+    return tuple(choose.place(each, choose.finest_shift(each, full), full) for each in ranges)
+
+
+def _scales8(features: Sequence[Feature], weights: Floats) -> tuple[Scale, ...]:
+    """Coarsen the scales of light features, whose weights would otherwise round to little."""
+    ranges = [choose.tight_range(feature) for feature in features]
+    finest = [choose.finest_shift(wanted, 255) for wanted in ranges]
+    per_step = np.abs(weights) * 2.0 ** -np.array(finest)
+    integers = per_step * 127 / (per_step.max() or 1)
+    scales = []
+    for feature, wanted, shift, column in zip(features, ranges, finest, integers.T, strict=True):
+        # Each bit less doubles the weight, which halves its rounding error and doubles the input's.
+        def noise(less: int, f: Feature = feature, k: int = shift, w: Floats = column) -> float:
+            from_input = 2 * choose.truncation(f, k - less) * 2.0**less * math.sqrt(np.mean(w**2))
+            return math.hypot(from_input, f.spread * 2.0 ** (k - less))
+
+        options = [n for n in range(8) if column.max() * 2**n < 127.5 and shift - n >= -96]
+        scales.append(choose.place(wanted, shift - min(options, key=noise), 255))
+    return tuple(scales)
