@@ -1,0 +1,32 @@
+import csv
+
+import pytest
+
+from perceptc.data.read import read_training
+from perceptc.errors import InputError
+
+AWKWARD = ["HIGH", "int", "a*/b", "50%", '"q"', "übel", "a-b", "a b"]
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "classes"),
+    [("iris", (150, 4), 3), ("breast_cancer", (569, 30), 2), ("digits", (1797, 64), 10)],
+)
+def test_bundled_sets(name, shape, classes):
+    data = read_training(name)
+    assert (data.X.shape, len(data.classes), data.bundled, data.notes) == (shape, classes, name, ())
+
+
+def test_awkward_names_and_labels_come_back_unchanged(tmp_path):
+    path = tmp_path / "data.csv"
+    with path.open("w", encoding="utf-8", newline="") as file:
+        rows = [[*(row * k % 7 / 2 for k in range(1, 9)), AWKWARD[row % 8]] for row in range(24)]
+        csv.writer(file).writerows([[*AWKWARD, "kind"], *rows])
+    data = read_training(path)
+    assert list(data.names) == AWKWARD
+    assert [data.classes[index] for index in data.y] == AWKWARD * 3
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"absent\.csv"):
+        read_training(tmp_path / "absent.csv")
