@@ -6,13 +6,45 @@ from typing import TYPE_CHECKING
 from perceptc.errors import InputError, PerceptcError, ToolError
 
 if TYPE_CHECKING:
+    from perceptc.api.build import build
+    from perceptc.api.emulate import emulate
+    from perceptc.api.evaluate import evaluate
+    from perceptc.api.export import export
+    from perceptc.api.predict import predict
+    from perceptc.api.train import train
+    from perceptc.api.verify import verify
+    from perceptc.model.file import load
     from perceptc.model.trained import Model
+    from perceptc.trainer.estimator import Perceptron
 
-__all__ = ["InputError", "Model", "PerceptcError", "ToolError"]
+__all__ = [
+    "InputError",
+    "Model",
+    "PerceptcError",
+    "Perceptron",
+    "ToolError",
+    "build",
+    "emulate",
+    "evaluate",
+    "export",
+    "load",
+    "predict",
+    "train",
+    "verify",
+]
 
 # Each name is imported on first use, so that a script pays only for the steps that it takes.
 _HOMES = {
     "Model": "model.trained",
+    "Perceptron": "trainer.estimator",
+    "build": "api.build",
+    "emulate": "api.emulate",
+    "evaluate": "api.evaluate",
+    "export": "api.export",
+    "load": "model.file",
+    "predict": "api.predict",
+    "train": "api.train",
+    "verify": "api.verify",
 }
 
 

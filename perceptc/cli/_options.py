@@ -13,6 +13,12 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 PATH = click.Path(path_type=Path, readable=False)
 """A path that is left unchecked, because whatever opens it has the better message."""
+STDOUT = Path("-")
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that the user set, so that the defaults of the rest stay with the API."""
+    return {name: value for name, value in options.items() if value is not None}
 
 
 class ByteCount(click.ParamType):  # type: ignore[type-arg, unused-ignore]

@@ -1,0 +1,33 @@
+# Each goal sets up what it needs in .venv. Only Python 3.11 or later and make are required.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+# A change to any of these calls for another install, which also recompiles the loops.
+BUILD_INPUTS := pyproject.toml setup.py \
+	$(shell grep -rl --include='_*.py' '^. cython:' perceptc trainer codegen targets)
+
+.PHONY: demo test lint clean
+
+demo: $(VENV)/.firmware
+	$(BIN)/perceptc demo
+
+test: $(VENV)/.dev
+	$(BIN)/pytest
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+clean:
+	rm -rf .venv build dist perceptc.egg-info
+
+$(VENV)/.firmware $(VENV)/.dev: $(VENV)/.%: $(BUILD_INPUTS) | $(BIN)/pip
+	@echo "Installing perceptc[$*] into $(VENV). The first time, this downloads a cross compiler."
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	@touch $@
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("perceptc needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
