@@ -21,6 +21,8 @@ def _environment() -> Environment:
         string=spelling.string,
         comment=spelling.comment,
         initialiser=spelling.initialiser,
+        terms=spelling.terms,
+        int_type=spelling.int_type,
     )
     return environment
 

@@ -34,10 +34,31 @@ def comment(text: object) -> str:
 
 
 def initialiser(values: Sequence[Any] | np.ndarray[Any, Any]) -> str:
-    """The lines between an array's braces. Each row of a table of rows gets its own braces."""
-    if np.ndim(values[0]) == 0:
-        return _wrap(", ".join(map(number, values)) + ",", "    ")
-    return "\n".join(_wrap("{" + ", ".join(map(number, row)) + "},", "     ") for row in values)
+    """The lines between a flat array's braces. Each row of a table of rows starts a line."""
+    rows = values if np.ndim(values[0]) else [values]
+    return "\n".join(_wrap(", ".join(map(number, row)) + ",") for row in rows)
+
+
+def terms(weights: Sequence[int], array: str) -> str:
+    """The lines that add `weights[j] * array[j]` to a sum in 32 bits, but for weights of 0."""
+    products = (
+        f"{'-' if weight < 0 else '+'}\0{abs(weight)}\0*\0(int32_t){array}[{j}]"
+        for j, weight in enumerate(weights)
+        if weight
+    )
+    return _wrap(" ".join(products)).replace("\0", " ")
+
+
+def int_type(values: Iterable[int]) -> str:
+    """The smallest type that holds all the values."""
+    numbers = list(values)
+    low, high = min(numbers), max(numbers)
+    for bits in (8, 16):
+        if low >= 0 and high < 2**bits:
+            return f"uint{bits}_t"
+        if -(2 ** (bits - 1)) <= low and high < 2 ** (bits - 1):
+            return f"int{bits}_t"
+    return "int32_t"
 
 
 def constants(texts: Iterable[object]) -> list[str]:
@@ -67,7 +88,5 @@ def _ascii(text: str) -> str:
     return "".join(letters).encode("ascii", "replace").decode()
 
 
-def _wrap(text: str, indent: str) -> str:
-    return textwrap.fill(
-        text, 100, initial_indent="    ", subsequent_indent=indent, break_on_hyphens=False
-    )
+def _wrap(text: str) -> str:
+    return textwrap.indent(textwrap.fill(text, 92, break_on_hyphens=False), "    ")

@@ -15,7 +15,7 @@ from perceptc.model.trained import Layer, Model
 
 Floats = NDArray[np.float64]
 SUM_LIMIT = 2**31 - 1
-_NEGLIGIBLE = 2e-4  # Rounding noise, as a share of the scores' spread, that changes no class.
+_NEGLIGIBLE = 5e-4  # Rounding noise, as a share of the scores' spread, that changes no class.
 
 
 def round_model(
@@ -103,18 +103,32 @@ def _top(n_inputs: int, bits: int) -> int:
 
 
 def _scales16(features: Sequence[Feature], weights: Floats) -> tuple[Scale, ...]:
-    """Use counts as they are where that loses nothing, and otherwise the finest scales."""
+    """Take the finest scales, but leave counts as nearly as they are as precision allows."""
     ranges = [choose.roomy_range(feature) for feature in features]
-    full = _top(len(features), 16)
-    if all(feature.whole and not feature.gaps for feature in features):
-        spreads = np.array([feature.spread for feature in features])
-        signal = np.linalg.norm(weights * spreads, axis=1).mean()
-        for top in (255, full):
-            step = max(np.abs(weights).max() / 2**15, np.abs(weights).sum(1).max() * top / 2**31)
-            precise = step * np.linalg.norm(spreads) / math.sqrt(12) <= _NEGLIGIBLE * signal
-            if precise and all(choose.finest_shift(wanted, top) >= 0 for wanted in ranges):
-                return tuple(choose.place(wanted, 0, top) for wanted in ranges)
-    return tuple(choose.place(each, choose.finest_shift(each, full), full) for each in ranges)
+    counts = all(feature.whole and not feature.gaps for feature in features)
+    for top in (255, _top(len(features), 16)):  # A byte is much cheaper on an 8-bit chip.
+        shifts = [choose.finest_shift(wanted, top) for wanted in ranges]
+        if counts and min(shifts) >= 0 and (least := _least_shifts(features, weights, shifts, top)):
+            shifts = least
+            break
+    return tuple(choose.place(wanted, k, top) for wanted, k in zip(ranges, shifts, strict=True))
+
+
+def _least_shifts(
+    features: Sequence[Feature], weights: Floats, finest: Sequence[int], top: int
+) -> list[int] | None:
+    """Shift up only the counts whose weights would leave the others too few bits."""
+    spreads = np.array([feature.spread for feature in features])
+    signal = np.linalg.norm(weights * spreads, axis=1).mean()
+    largest = np.abs(weights).max(axis=0)
+    for halvings in range(16):
+        excess = np.maximum(largest * 2.0**halvings / (largest.max() or 1), 1)
+        shifts = np.minimum(np.ceil(np.log2(excess)), finest)
+        per_step = np.abs(weights) / 2**shifts
+        rounding = max(per_step.max() / 2**15, per_step.sum(axis=1).max() * top / 2**31)
+        if rounding * np.linalg.norm(spreads * 2**shifts) / math.sqrt(12) <= _NEGLIGIBLE * signal:
+            return [int(shift) for shift in shifts]
+    return None
 
 
 def _scales8(features: Sequence[Feature], weights: Floats) -> tuple[Scale, ...]:

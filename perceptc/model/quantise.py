@@ -47,7 +47,7 @@ def _check_agreement(model: Model, format: Format) -> None:
 
 
 def _int_type(model: Model, scales: Sequence[Scale]) -> Literal["int16", "int32"] | None:
-    """The integer entry's type. It exists where a float holds every count that does not saturate."""
+    """The integer entry's type. It exists where floats hold all counts that do not saturate."""
     if not all(feature.whole for feature in model.features):
         return None
     low = min(feature.low for feature in model.features)

@@ -70,7 +70,7 @@ def _prepared(device: DeviceModel, rows: NDArray[Any]) -> NDArray[np.float32]:
 
 def _fixed(device: DeviceModel, readings: NDArray[np.float32]) -> _Scored:
     """Doubles hold every product and sum here exactly, so the order of additions is free."""
-    valid = np.isfinite(readings).all(axis=1)
+    valid = np.asarray(np.isfinite(readings).all(axis=1))
     readings[~valid] = 0
     values = integers(device.scales, readings)
     for layer, following in zip(device.layers, (*device.layers[1:], None), strict=True):

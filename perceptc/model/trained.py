@@ -79,7 +79,14 @@ class Model:
 
     def table(self, X: ArrayLike) -> NDArray[Any]:
         """Return `X` as an array, having checked that it has one column per feature."""
+        if self.named_features and hasattr(X, "columns"):
+            X = self._by_name(X)
         rows = np.asarray(X)
+        if rows.dtype.kind not in "biuf":
+            try:
+                rows = rows.astype(np.float64)
+            except (TypeError, ValueError) as error:
+                raise InputError(f"The model takes numbers: {error}.") from error
         if rows.ndim != 2 or rows.shape[1] != len(self.features):
             raise InputError(
                 f"The model takes rows of {len(self.features)} features, "
@@ -87,9 +94,17 @@ class Model:
             )
         return rows
 
+    def _by_name(self, frame: Any) -> Any:
+        """The features' columns of a data frame, in the model's order."""
+        columns = {str(column): column for column in frame.columns}
+        if missing := [f.name for f in self.features if f.name not in columns]:
+            raise InputError(f"The data frame has no column {missing[0]!r}, which the model takes.")
+        return frame[[columns[f.name] for f in self.features]]
+
     def centred(self, X: ArrayLike) -> NDArray[np.float64]:
         """Return the first layer's inputs: readings less their means, and 0 for gaps."""
-        rows = np.subtract(self.table(X), [f.mean for f in self.features], dtype=np.float64)
+        rows = np.array(self.table(X), np.float64)
+        rows -= [f.mean for f in self.features]
         rows[:, ~self.used] = 0
         if any(gaps := [f.gaps for f in self.features]):
             rows[np.isnan(rows) & gaps] = 0
@@ -106,7 +121,33 @@ class Model:
             for layer in self.layers[:-1]:
                 values = np.maximum(values @ layer.weights.T + layer.bias, 0)
             scores[start : start + step] = values @ self.layers[-1].weights.T + self.layers[-1].bias
-        return self.result(scores, valid=np.isfinite(scores).all(axis=1))
+        return self.result(scores, valid=np.asarray(np.isfinite(scores).all(axis=1)))
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The label of each row."""
+        same_type = len({type(label) for label in self.classes}) == 1
+        return np.array(self.classes, None if same_type else object)[self._all_valid(X).labels]
+
+    def decision_function(self, X: ArrayLike) -> NDArray[np.float64]:
+        """The scores of each row, which for two classes are one number."""
+        scores = self._all_valid(X).scores
+        return scores[:, 0] if self.n_scores == 1 else scores
+
+    def score(self, X: ArrayLike, y: ArrayLike) -> float:
+        """The share of rows whose label is `y`."""
+        predicted, labels = self.predict(X), np.ravel(y)
+        if len(labels) != len(predicted):
+            raise InputError(f"There are {len(predicted)} rows but {len(labels)} labels.")
+        return float(np.mean(predicted == labels))
+
+    def _all_valid(self, X: ArrayLike) -> Result:
+        result = self.run(X)
+        if len(invalid := np.flatnonzero(result.labels == INVALID)):
+            raise InputError(
+                f"Row {invalid[0]} holds infinity, or NaN in a feature that had no gaps in "
+                "training. Drop such rows, or call `run`, which marks them."
+            )
+        return result
 
     def result(self, scores: NDArray[Any], valid: NDArray[Any]) -> Result:
         """Pick each row's class from its scores, and blank the rows that are not valid."""

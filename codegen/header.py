@@ -1,0 +1,57 @@
+"""Renders a model as one C header."""
+
+from dataclasses import dataclass
+
+from perceptc.codegen import spelling
+from perceptc.codegen.banner import banner_table
+from perceptc.codegen.kernels import architecture, portable
+from perceptc.codegen.plan import Optimize, choose, zero_rows
+from perceptc.codegen.render import render
+from perceptc.errors import InputError
+from perceptc.model.device import DeviceModel
+from perceptc.model.formats import FORMATS
+
+
+@dataclass(frozen=True)
+class Header:
+    """A header's text, and estimates for one prediction on the architecture it was made for."""
+
+    name: str
+    text: str
+    summary: str
+    """Which form of the kernels was taken."""
+    flash: int
+    stack: int
+    cost: int
+    """Cycles on AVR, instructions elsewhere."""
+
+
+def render_header(
+    device: DeviceModel,
+    name: str = "model",
+    arch: str = "portable",
+    optimize: Optimize | None = None,
+    max_flash: int | None = None,
+) -> Header:
+    """Render `device`. Without `optimize`, take the fastest form within `max_flash` bytes."""
+    spelling.check_name(name)
+    if optimize not in (None, "speed", "size"):
+        raise InputError(f"Cannot optimize for {optimize!r}. Choose speed or size.")
+    plan = choose(device, architecture(arch), optimize, max_flash)
+    model = device.model
+    text = render(
+        "model/header.h.j2",
+        p=name,
+        P=name.upper(),
+        device=device,
+        model=model,
+        plan=plan,
+        fallback=choose(device, portable.ARCHITECTURE, "size", None) if plan.special else None,
+        format_index=FORMATS.index(device.format),
+        feature_table=banner_table(device),
+        feature_constants=spelling.constants(feature.name for feature in model.features),
+        class_constants=spelling.constants(model.classes),
+        skips_features=device.used != tuple(range(len(device.used))),
+        zero_rows=zero_rows(device.layers[-1]),
+    )
+    return Header(name, text, plan.summary, plan.flash, plan.stack, plan.cost)

@@ -1,0 +1,125 @@
+"""Splits a model into jobs, and picks the kernel for each."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import product
+from math import inf
+from typing import Literal
+
+from perceptc.codegen.kernels import portable
+from perceptc.codegen.kernels.base import Architecture, Input, Job, Kernel
+from perceptc.model.device import DeviceLayer, DeviceModel
+
+Optimize = Literal["speed", "size"]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The kernels of one header for one architecture, and estimates for one prediction."""
+
+    chip: Architecture
+    kernels: tuple[Kernel, ...]
+    """Those of the float entry in the order that they run, then that of the integer entry."""
+    fused: bool
+    """The first layer reads the readings itself, with no buffer of integers between."""
+    q_bytes: int
+    cost: int
+    flash: int
+    stack: int
+
+    @property
+    def special(self) -> bool:
+        """It has kernels that compile only for its architecture."""
+        return any("/" in kernel.template for kernel in self.kernels)
+
+    @property
+    def unrolled(self) -> bool:
+        return self.kernels[-1].unrolled
+
+    @property
+    def summary(self) -> str:
+        forms = {kernel.unrolled for kernel in self.kernels}
+        form = "partly unrolled" if len(forms) > 1 else "unrolled" if self.unrolled else "looped"
+        return f"{form} {self.chip.title} kernels" if self.special else f"{form} portable C"
+
+
+def choose(
+    device: DeviceModel, chip: Architecture, optimize: Optimize | None, max_flash: int | None
+) -> Plan:
+    """The fastest plan within the budget, or else the smallest."""
+    budget = inf if optimize == "speed" else 0 if optimize == "size" else max_flash or 0
+    plans = list(_plans(device, chip))
+    if fitting := [plan for plan in plans if plan.flash <= budget]:
+        return min(fitting, key=lambda plan: (plan.cost, plan.flash))
+    return min(plans, key=lambda plan: (plan.flash, plan.cost))
+
+
+def zero_rows(layer: DeviceLayer) -> int:
+    """1 if the first score is always 0, so that kernels start at the second. Otherwise 0."""
+    return int(len(layer.bias) > 1 and not layer.weights[0].any() and not layer.bias[0])
+
+
+def _plans(device: DeviceModel, chip: Architecture) -> Iterator[Plan]:
+    def options(job: Job) -> list[Kernel]:
+        return [*chip.kernels(job), *portable.kernels(job, chip)]
+
+    for fused in (True, False) if device.fixed else (True,):
+        jobs = list(_jobs(device, fused))
+        for kernels in product(*map(options, jobs)):
+            plan = _priced(device, chip, kernels, fused)
+            if not (device.fixed and device.int_type):
+                yield plan
+                continue
+            # Firmware calls one entry or the other, so the integer entry need only be no larger.
+            twins = options(replace(jobs[0], name=f"{jobs[0].name}_int", source=device.int_type))
+            if twins := [twin for twin in twins if twin.unrolled <= kernels[0].unrolled]:
+                yield replace(plan, kernels=(*kernels, min(twins, key=lambda twin: twin.cost)))
+
+
+def _jobs(device: DeviceModel, fused: bool) -> Iterator[Job]:
+    """The jobs of the float entry."""
+    inputs = tuple(Input(position) for position in device.used)
+    source: Literal["float", "q"] = "float"
+    if device.fixed:
+        inputs = tuple(
+            Input(position, scale, sparse=f.low == 0 == scale.offset and f.mean < 1.5 * f.spread)
+            for position, scale in zip(device.used, device.scales, strict=True)
+            for f in [device.model.features[position]]
+        )
+    if not fused:
+        yield Job("read", device.format, source, inputs, device.layers[0].top)
+        inputs, source = tuple(Input(j, sparse=each.sparse) for j, each in enumerate(inputs)), "q"
+    for number, layer in enumerate(device.layers, 1):
+        if layer is device.layers[-1] and zero_rows(layer):
+            layer = replace(layer, weights=layer.weights[1:], bias=layer.bias[1:])
+        name = "first" if fused and number == 1 else f"layer{number}"
+        yield Job(name, device.format, source, inputs, layer.top, layer)
+        inputs = tuple(Input(j, sparse=True) for j in range(len(layer.bias)))
+        source = "q" if device.fixed else "float"
+
+
+def _priced(
+    device: DeviceModel, chip: Architecture, kernels: tuple[Kernel, ...], fused: bool
+) -> Plan:
+    """Add to the kernels' estimates those of the C that joins them."""
+    top = max(layer.top for layer in device.layers)
+    q_bytes = chip.q_bytes or (1 if top <= 255 else 2)
+    n_features, n_scores = len(device.model.features), device.model.n_scores
+    hidden = sum(len(layer.bias) for layer in device.layers[:-1])
+    patched = len(device.fills) + len(device.centres)
+
+    steps = 6 * len(kernels) + 5 * n_scores + 9 * hidden + 8 * n_features * bool(patched)
+    code = 16 + 6 * len(kernels) + 30 * bool(patched) + 12 * bool(hidden)
+    code += 5 * min(n_scores, 32) * kernels[-1].unrolled
+    buffers = 4 * n_scores + (4 + q_bytes) * hidden + 4 * n_features * bool(patched)
+    buffers += 0 if fused else q_bytes * len(device.used)
+    library = 0 if device.fixed else chip.float_bytes
+    return Plan(
+        chip,
+        kernels,
+        fused,
+        q_bytes,
+        cost=round(steps * chip.step_cost) + sum(kernel.cost for kernel in kernels),
+        flash=round(code * chip.step_bytes) + 6 * patched + library + sum(k.flash for k in kernels),
+        stack=24 + buffers + max(kernel.stack for kernel in kernels),
+    )

@@ -1,0 +1,55 @@
+"""Guarantees 1 and 2: portable C gives the reference's bits under every compiler and flag."""
+
+import itertools
+import platform
+from functools import cache
+
+import pytest
+
+from perceptc.model.formats import FORMATS
+from tests.support import need
+from tests.support.models import COUNTS
+from tests.support.native import LANGUAGES, case, check_hosted
+
+SHAPES = [
+    {"features": 1, "classes": 2},
+    {"features": 9, "classes": 2, "gaps": 2, "unused": 1},
+    {"features": 5, "classes": 3, "kinds": COUNTS, "unused": 1},
+    {"features": 4, "classes": 4, "vote": True, "kinds": ("wide", "flag")},
+    {"features": 6, "classes": 4, "hidden": 5, "unused": 1},
+]
+FMA = ["-march=native"] if platform.machine() == "x86_64" else []
+UBSAN = ["-O1", "-fsanitize=undefined", "-fno-sanitize-recover=all"]
+
+
+@cache
+def cases():
+    combinations = itertools.product(SHAPES, FORMATS, ("size", "speed"))
+    return [
+        case(f"m{seed}", shape, format, optimize=optimize, seed=seed)
+        for seed, (shape, format, optimize) in enumerate(combinations)
+    ]
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize(
+    ("language", "flags"),
+    [
+        ("c99", ["-O0", "-pedantic"]),
+        ("c++11", ["-Os", "-pedantic"]),
+        ("c99", ["-O2", "-ffp-contract=fast", *FMA]),
+        ("c++11", ["-Ofast", *FMA]),
+        ("c99", UBSAN),
+    ],
+    ids=["O0", "Os", "O2-fma", "Ofast", "ubsan"],
+)
+def test_every_bit_matches(tmp_path, compiler, language, flags):
+    need(compiler)
+    check_hosted(cases(), tmp_path, [compiler, *LANGUAGES[language], *flags])
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x87 unit")
+def test_excess_precision_changes_nothing(tmp_path):
+    need("gcc")
+    floats = [each for each in cases() if "float32" in each.about]
+    check_hosted(floats, tmp_path, ["gcc", "-O2", "-mfpmath=387"])
