@@ -1,1 +1,1 @@
-"""The wire protocol, the serial link, test vectors and the report."""
+"""The host's side of the check: serial port, wire protocol, test vectors and report."""

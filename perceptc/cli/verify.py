@@ -1,0 +1,131 @@
+"""`perceptc verify`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from perceptc.cli import _firmware, _options
+from perceptc.cli._output import count, note, print_json, print_table, progress
+from perceptc.errors import ToolError
+from perceptc.files import write
+from perceptc.model.formats import Format
+
+if TYPE_CHECKING:
+    from perceptc.harness.report import Cost, Report
+
+
+@click.command()
+@_options.model
+@_options.target(
+    required=False, help="The board to emulate or, with --port, whose serial settings to use."
+)
+@_options.format(None, "The numbers that the device computes in.  [default: int16, or the port's]")
+@click.option(
+    "-p",
+    "--port",
+    "ports",
+    multiple=True,
+    metavar="PORT",
+    help="Check the device on this serial port. Repeat it to check several at once.",
+)
+@click.option("--data", multiple=True, metavar="FILE", help="Real rows to send. May be repeated.")
+@click.option("--rows", type=click.IntRange(1), metavar="N", help="Send at most N real rows.")
+@click.option("--baud", type=int, help="With --port.  [default: the target's, or 115200]")
+@click.option("--dtr/--no-dtr", default=None, help="With --port: assert DTR and RTS, or do not.")
+@click.option("--timeout", default=5.0, show_default=True, help="Seconds to wait for a reply.")
+@click.option("--trace", is_flag=True, help="Show the traffic on standard error.")
+@click.option("--junit", type=_options.PATH, metavar="FILE", help="Also write JUnit XML.")
+@_options.json
+@_firmware.build_options
+def command(
+    model: Path,
+    target: str | None,
+    format: Format | None,
+    ports: tuple[str, ...],
+    data: tuple[str, ...],
+    rows: int | None,
+    baud: int | None,
+    dtr: bool | None,
+    timeout: float,
+    trace: bool,
+    junit: Path | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Check that a device computes the host's scores, bit for bit.
+
+    Without --port, it builds the firmware and runs it on an emulator. With --port, it talks to
+    what is there: a board after `perceptc flash`, or your own firmware with the harness in it.
+
+    \b
+    perceptc verify model.json --target microbit
+    perceptc verify model.json --target uno --port /dev/ttyACM0 --data readings.csv
+    """
+    from perceptc.api.outputs import keep_inputs
+    from perceptc.api.verify import verify, verify_all
+    from perceptc.harness import junit as xml
+
+    keep_inputs(junit, model, target, *data)
+    with progress("Verifying") as advance:
+        how: dict[str, Any] = {"data": data or None, "rows": rows, "timeout": timeout}
+        how |= {"trace": note} if trace else {"progress": advance}
+        if ports:
+            reports = verify_all(model, ports, target, format, baud=baud, dtr=dtr, **how)
+        else:
+            reports = [verify(model, target, format, **how, **options)]
+
+    passed = sum(report.passed for report in reports)
+    if as_json:
+        each = [report.as_dict() for report in reports]
+        print_json({"passed": all(reports), "devices": each} if len(each) > 1 else each[0])
+    elif len(reports) > 1:
+        for report in reports:
+            click.echo(f"{report.port}: ", nl=False)
+            print_report(report)
+            click.echo()
+        click.echo(f"{passed} of {len(reports)} devices passed.")
+    elif reports[0].outcome != "link error":
+        print_report(reports[0])
+    if junit:
+        write(junit, xml.junit(reports))
+    if len(reports) == 1 and reports[0].outcome == "link error":
+        raise ToolError(reports[0].error)
+    # A device that is wrong (1) matters more than one that could not be reached (3).
+    click.get_current_context().exit(min((r.exit_status for r in reports if not r), default=0))
+
+
+def print_report(report: "Report") -> None:
+    """The verdict, then the facts, then the first mismatch if there is one."""
+    tally = (
+        f"{count(report.rows, 'row')} checked, {count(report.mismatches, 'mismatch', 'mismatches')}"
+    )
+    if report.passed:
+        click.echo(f"PASS: {tally}. Scores and classes equal the host's, bit for bit.")
+    elif report.mismatches:
+        click.echo(f"FAIL: {tally}. {report.error or ''}".rstrip())
+    else:
+        click.echo(f"{'ERROR' if report.outcome == 'link error' else 'FAIL'}: {report.error}")
+
+    traffic, real = report.traffic, report.real_rows
+    sizes = {"flash": report.flash, "static RAM": report.ram, "stack": report.stack}
+    memory = ", ".join(f"{size:,} of {name}" for name, size in sizes.items() if size is not None)
+    facts = {
+        "Answered by": report.answered_by and report.answered_by.description,
+        "Model": report.format and f"{report.format}, fingerprint {report.fingerprint}",
+        "Rows": report.rows and f"{real:,} real, {report.rows - real:,} generated",
+        "Prediction": _cost(report.cost),
+        "From integers": _cost(report.integer_cost),
+        "Firmware bytes": memory and f"{memory}, with the harness",
+        "Link": report.rows
+        and f"{traffic.sent:,} bytes sent, {traffic.received:,} received, "
+        f"{count(traffic.repeats, 'repeat')}, {count(traffic.resets, 'reset')}",
+    }
+    if table := [(f"  {name}", fact) for name, fact in facts.items() if fact]:
+        print_table(table)
+    if report.first_mismatch:
+        click.echo(f"\n{report.first_mismatch}")
+
+
+def _cost(cost: "Cost | None") -> str | None:
+    return f"{cost.mean:,.0f} {cost.unit} on average, {cost.worst:,} at worst" if cost else None
