@@ -21,7 +21,8 @@ _MAIN = r"""
         type x[NAME##_N_FEATURES]; \
         name##_score_t scores[NAME##_N_SCORES]; \
         if (fread(x, sizeof x, 1, stdin) != 1) return 1; \
-        const int32_t results[] = {name##_scores##suffix(x, scores), name##_predict##suffix(x), in_range}; \
+        const int32_t results[] = { \
+            name##_scores##suffix(x, scores), name##_predict##suffix(x), in_range}; \
         if (results[0] < 0) memset(scores, 0, sizeof scores); \
         fwrite(results, sizeof results, 1, stdout); \
         fwrite(scores, sizeof scores, 1, stdout); \

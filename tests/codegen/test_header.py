@@ -1,0 +1,97 @@
+"""Guarantees 3, 5 and 6: the header stands alone, and users' text stays text."""
+
+import random
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import perceptc
+from perceptc.codegen import spelling
+from perceptc.codegen.header import render_header
+from perceptc.errors import InputError
+from perceptc.model.quantise import quantise
+from tests.support import need
+from tests.support.models import COUNTS, random_model
+from tests.support.native import LANGUAGES, STRICT, run
+
+AWKWARD = ["HIGH", "int", "a*/b", "50%", '"q"', "übel", "a-b", "a b", "??/", "end\\", "/*", "\n1"]
+AWKWARD += ["", "-1", "1", "{{ p }}", "日本", "A_B_7", "x" * 300]
+
+
+def write(folder, name, model, format="int16"):
+    (folder / f"{name}.h").write_text(render_header(quantise(model, format, force=True), name).text)
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_awkward_names_compile_and_come_back(tmp_path, language):
+    need("gcc")
+    rng = random.Random(0)
+    texts = AWKWARD + ["".join(rng.choices('*/\\?"\n\r %7é', k=6)) for _ in range(30)]
+    model, _ = random_model(0, len(texts), len(texts))
+    features = tuple(replace(f, name=text) for f, text in zip(model.features, texts, strict=True))
+    write(tmp_path, "m", replace(model, features=features, classes=tuple(texts)))
+    (tmp_path / "main.c").write_text("""
+        #define HIGH 1
+        #include <stdio.h>
+        #include "m.h"
+        int main(void) { for (int i = -1; i <= M_N_CLASSES; i++) printf("%s|", m_label(i)); }
+    """)
+    run(["gcc", *LANGUAGES[language], *STRICT, "-trigraphs", "main.c", "-o", "main"], tmp_path)
+    assert run(["./main"], tmp_path).decode().split("|") == ["", *texts, "", ""]
+
+
+def test_constants_read_well():
+    texts = ["a-b", "a b", "übel", -1, 1, "%"]
+    assert spelling.constants(texts) == ["A_B", "A_B_1", "UBEL", "MINUS_1", "1", "5"]
+
+
+@pytest.mark.parametrize("name", ["", "2x", "a-b", "é", "a\n", "_x"])
+def test_a_name_must_be_an_identifier(name):
+    with pytest.raises(InputError, match="identifier"):
+        render_header(quantise(random_model(0)[0]), name)
+
+
+def test_two_models_link_from_two_source_files(tmp_path):
+    need("gcc")
+    (a, X), (b, _) = random_model(0), random_model(1, classes=5)
+    write(tmp_path, "a", a)
+    write(tmp_path, "b", b, "float32")
+    row = ", ".join(map(spelling.number, X[0]))
+    both = '#include "a.h"\n#include "b.h"\n#include "a.h"\nint other(const float *x);\n'
+    (tmp_path / "one.c").write_text(both + "int other(const float *x) { return b_predict(x); }\n")
+    (tmp_path / "two.c").write_text(f"""{both}#include <stdio.h>
+        int main(void) {{
+            const float x[] = {{{row}, {row}}};
+            int batch[2];
+            a_predict_batch(x, 2, batch);
+            printf("%d %d %d", batch[0], batch[1], other(x));
+        }}
+    """)
+    run(["gcc", *STRICT, "one.c", "two.c", "-o", "main"], tmp_path)
+    expected = [*a.predict(X[[0, 0]]), *b.predict(X[:1])]
+    assert list(map(int, run(["./main"], tmp_path).split())) == expected
+
+
+@pytest.mark.parametrize("level", ["-O0", "-Os", "-O3"])
+@pytest.mark.parametrize("format", ["int16", "int8"])
+def test_fixed_point_calls_no_library_and_takes_no_ram(tmp_path, format, level):
+    need("arm-none-eabi-gcc")
+    write(tmp_path, "m", random_model(0, 40, 6, kinds=COUNTS, vote=True, gaps=3)[0], format)
+    (tmp_path / "use.c").write_text("""
+        #include "m.h"
+        int use(const float *x, const m_int_t *n) {
+            return m_predict(x) + m_predict_int(n) + m_in_range(x) + *m_label(*n);
+        }
+    """)
+    run(["arm-none-eabi-gcc", "-mcpu=cortex-m0", level, "-c", "use.c"], tmp_path)
+    symbols = run(["arm-none-eabi-nm", "use.o"], tmp_path).decode()
+    assert not re.findall(r" [UBbDd] (?!__gnu_thumb1_case)\S+", symbols)
+
+
+def test_the_committed_example_is_current():
+    """Renew it with: perceptc export examples/iris.json --name iris -o examples/iris.h"""
+    examples = Path(__file__).parents[2] / "examples"
+    header = perceptc.export(examples / "iris.json", name="iris")
+    assert header.text == (examples / "iris.h").read_text()

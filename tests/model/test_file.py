@@ -1,0 +1,99 @@
+"""Guarantee 7: the model file is versioned JSON that comes back whole or is refused in words."""
+
+import json
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from perceptc import Perceptron, files
+from perceptc.codegen.header import render_header
+from perceptc.errors import InputError
+from perceptc.model.file import VERSION, load
+from perceptc.model.formats import FORMATS
+from perceptc.model.quantise import quantise
+from tests.support.models import random_model
+
+
+@pytest.fixture
+def path(tmp_path):
+    random_model(0, hidden=3, gaps=1)[0].save(tmp_path / "model.json")
+    return tmp_path / "model.json"
+
+
+@pytest.mark.parametrize("shape", [{"classes": 2}, {"vote": True, "gaps": 2}, {"hidden": 4}])
+def test_a_model_comes_back_exactly(tmp_path, shape):
+    model, X = random_model(1, **shape)
+    model.save(tmp_path / "a.json")
+    loaded = load(tmp_path / "a.json")
+    assert np.array_equal(loaded.run(X).scores, model.run(X).scores)
+    for format in FORMATS:
+        first, second = (render_header(quantise(m, format, force=True)) for m in (model, loaded))
+        assert first == second
+
+
+@pytest.mark.parametrize("classes", [(False, True), (1, 2), (0.5, 1.0), ("[\n 1,\n 2]", "übel")])
+def test_labels_keep_their_type(tmp_path, classes):
+    replace(random_model(0, classes=2)[0], classes=classes).save(tmp_path / "a.json")
+    assert repr(load(tmp_path / "a.json").classes) == repr(classes)
+
+
+def test_the_same_data_and_seed_give_the_same_file_without_the_rows(tmp_path):
+    X = np.random.default_rng(0).normal(size=(5000, 3))
+    for name, rows in (("a", 5000), ("b", 5000), ("few", 50)):
+        Perceptron(epochs=3, random_state=1).fit(X[:rows], X[:rows, 0] > 0).save(tmp_path / name)
+    a, b, few = ((tmp_path / name).read_bytes() for name in ("a", "b", "few"))
+    assert a == b
+    assert len(a) < 1.2 * len(few)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_saved_by_a_windows_editor_opens(path, encoding):
+    before = quantise(load(path)).fingerprint
+    path.write_bytes(path.read_text().replace("\n", "\r\n").encode(encoding))
+    assert quantise(load(path)).fingerprint == before
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda d: d.update(version=VERSION + 1), "newer perceptc"),
+        (lambda d: d.pop("version"), "no valid version"),
+        (lambda d: d.pop("kind"), "not a perceptc model"),
+        (lambda d: d.pop("layers"), "layers"),
+        (lambda d: d["features"].pop(), "weights of layer 1"),
+        (lambda d: d["classes"].append(9), "cannot decide"),
+        (lambda d: d["layers"][0]["weights"][0].pop(), "damaged"),
+        (lambda d: d["layers"][0]["peaks"].pop(), "peaks"),
+        (lambda d: d["layers"][1].update(bias=[0, 0, float("nan")]), "not finite"),
+        (lambda d: d["features"][0].update(low=1e30), "statistics"),
+    ],
+)
+def test_damage_is_named(path, damage, message):
+    document = json.loads(path.read_text())
+    damage(document)
+    path.write_text(json.dumps(document))
+    with pytest.raises(InputError, match=message):
+        load(path)
+
+
+def test_a_mangled_file_exports_or_is_refused_in_words(path):
+    rng, text, refused = random.Random(0), path.read_text(), 0
+    for _ in range(300):
+        at = rng.randrange(len(text))
+        path.write_text(text[:at] + rng.choice(["", "9", "e", "-", "[", '"']) + text[at + 1 :])
+        try:
+            quantise(load(path), rng.choice(FORMATS))
+        except InputError:
+            refused += 1
+    assert 100 < refused < 300
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(path):
+    before = path.read_bytes()
+    with pytest.raises(KeyboardInterrupt), files.replacing(path) as file:
+        file.write(b"half")
+        raise KeyboardInterrupt
+    assert path.read_bytes() == before
+    assert list(path.parent.iterdir()) == [path]
