@@ -7,12 +7,13 @@ from perceptc.errors import InputError, PerceptcError, ToolError
 
 if TYPE_CHECKING:
     from perceptc.api.build import build
+    from perceptc.api.demo import demo
     from perceptc.api.emulate import emulate
     from perceptc.api.evaluate import evaluate
     from perceptc.api.export import export
     from perceptc.api.predict import predict
     from perceptc.api.train import train
-    from perceptc.api.verify import verify
+    from perceptc.api.verify import verify, verify_all
     from perceptc.model.file import load
     from perceptc.model.trained import Model
     from perceptc.trainer.estimator import Perceptron
@@ -24,6 +25,7 @@ __all__ = [
     "Perceptron",
     "ToolError",
     "build",
+    "demo",
     "emulate",
     "evaluate",
     "export",
@@ -31,6 +33,7 @@ __all__ = [
     "predict",
     "train",
     "verify",
+    "verify_all",
 ]
 
 # Each name is imported on first use, so that a script pays only for the steps that it takes.
@@ -38,6 +41,7 @@ _HOMES = {
     "Model": "model.trained",
     "Perceptron": "trainer.estimator",
     "build": "api.build",
+    "demo": "api.demo",
     "emulate": "api.emulate",
     "evaluate": "api.evaluate",
     "export": "api.export",
@@ -45,6 +49,7 @@ _HOMES = {
     "predict": "api.predict",
     "train": "api.train",
     "verify": "api.verify",
+    "verify_all": "api.verify",
 }
 
 

@@ -1,17 +1,14 @@
 """From a model to its C header."""
 
-from typing import Literal
-
 from perceptc.api.models import ModelLike, as_model
 from perceptc.api.outputs import keep_inputs
 from perceptc.codegen.header import Header, render_header
+from perceptc.codegen.plan import Optimize
 from perceptc.files import StrPath, write
 from perceptc.model.device import DeviceModel
 from perceptc.model.formats import Format
 from perceptc.model.quantise import quantise
 from perceptc.targets.target import Target, load_target
-
-Optimize = Literal["speed", "size"] | None
 
 
 def export(
@@ -21,7 +18,7 @@ def export(
     name: str = "model",
     format: Format = "int16",
     target: Target | StrPath | None = None,
-    optimize: Optimize = None,
+    optimize: Optimize | None = None,
     max_flash: int | None = None,
     force: bool = False,
 ) -> Header:
@@ -52,7 +49,7 @@ def make_header(
     name: str = "model",
     format: Format = "int16",
     target: Target | None = None,
-    optimize: Optimize = None,
+    optimize: Optimize | None = None,
     max_flash: int | None = None,
     force: bool = False,
 ) -> tuple[DeviceModel, Header]:

@@ -17,6 +17,7 @@ Progress = Callable[[int, int], None] | None
 
 def fit(dataset: Dataset, settings: Mapping[str, Any], progress: Progress = None) -> Model:
     """Train on every row, and give the model the names of the data set's columns and classes."""
+    assert dataset.y is not None
     model = Perceptron(**settings).fit(dataset.X, dataset.y, progress=progress).model_
     columns = zip(model.features, dataset.names, dataset.categories, strict=True)
     return replace(

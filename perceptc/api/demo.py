@@ -1,0 +1,47 @@
+"""The whole job on a bundled data set: train, export, build, emulate and verify."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from perceptc.api.export import export
+from perceptc.api.fitting import Progress
+from perceptc.api.outputs import default_output
+from perceptc.api.train import Trained, train
+from perceptc.api.verify import verify
+from perceptc.data.bundled import bundled_path
+from perceptc.files import StrPath, write
+from perceptc.harness.report import Report
+from perceptc.model.formats import FORMATS
+from perceptc.targets.emulate import can_emulate
+from perceptc.targets.target import load_target
+
+DATA = "breast_cancer"
+
+
+@dataclass(frozen=True)
+class Demo:
+    """What the demo made and found."""
+
+    trained: Trained
+    target: str
+    """`microbit`, or `host` if this machine cannot build for it and emulate it."""
+    files: tuple[Path, ...]
+    reports: tuple[Report, ...]
+    """One for each format."""
+
+
+def demo(folder: StrPath = "perceptc-demo", progress: Progress = None) -> Demo:
+    """Leave a data file, its model and its header in `folder`, and verify every format."""
+    target = "microbit" if can_emulate(load_target("microbit")) else "host"
+    data = Path(folder, f"{DATA}.csv")
+    model, header = (default_output(data.with_suffix(suffix)) for suffix in (".json", ".h"))
+    if not data.exists():
+        write(data, bundled_path(DATA).read_bytes())
+    trained = train(data, model)
+    export(model, header, name=DATA, target=target)
+    reports: list[Report] = []
+    for format in FORMATS:
+        if progress:
+            progress(len(reports), len(FORMATS))
+        reports.append(verify(model, target=target, format=format, data=data))
+    return Demo(trained, target, (data, model, header), tuple(reports))

@@ -1,0 +1,67 @@
+"""A wheel and a git install each hold every file, and run the demo away from the checkout."""
+
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.support import need, need_module
+
+ROOT = Path(__file__).parent.parent
+FOLDERS = ("trainer", "codegen", "firmware_templates", "targets")
+ENVIRONMENT = {**os.environ, "PYTHONPATH": ""}
+PIP_INSTALL = ["-m", "pip", "install", "--no-deps", "--no-index", "--no-build-isolation"]
+
+
+def run(*command, **options):
+    options = {"env": ENVIRONMENT, **options}
+    result = subprocess.run(command, capture_output=True, encoding="utf-8", **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.fixture
+def repository(tmp_path):
+    """A repository of the tracked files as they are now, committed or not."""
+    need("git")
+    need_module("build", "Cython", "unicorn")
+    if not (ROOT / ".git").exists():
+        pytest.skip("this is not a git checkout")
+    copy = tmp_path / "repository"
+    for name in run("git", "ls-files", cwd=ROOT).splitlines():
+        (copy / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, copy / name, follow_symlinks=False)
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for command in (["init"], ["add", "."], [*identity, "commit", "--no-gpg-sign", "-m", "Test"]):
+        run("git", *command, cwd=copy)
+    return copy
+
+
+def install_and_run_demo(source, folder):
+    site = folder / "site"
+    run(sys.executable, *PIP_INSTALL, "--target", site, source, cwd=folder)
+    options = {"cwd": folder, "env": {**ENVIRONMENT, "PYTHONPATH": str(site)}}
+    where = "import perceptc.trainer as t; print(t.__file__)"
+    assert run(sys.executable, "-c", where, **options).startswith(str(site))
+    assert run(site / "bin" / "perceptc", "demo", **options).count(" 0 mismatches") == 3
+
+
+def test_a_wheel_built_from_the_sdist(repository, tmp_path):
+    run(sys.executable, "-m", "build", "--no-isolation", "-o", tmp_path, repository)
+    (wheel,) = tmp_path.glob("*.whl")
+    packed = {name for name in zipfile.ZipFile(wheel).namelist() if name.startswith("perceptc/")}
+    tracked = {
+        name if name.startswith("perceptc/") else f"perceptc/{name}"
+        for name in run("git", "ls-files", "perceptc", *FOLDERS, cwd=repository).splitlines()
+        if not (repository / name).is_symlink()
+    }
+    assert {name for name in packed if not name.endswith(".so")} == tracked
+    install_and_run_demo(wheel, tmp_path)
+
+
+def test_an_install_from_git(repository, tmp_path):
+    install_and_run_demo(f"git+{repository.as_uri()}", tmp_path)
