@@ -1,4 +1,5 @@
 # cython: boundscheck=False, wraparound=False
+# mypy: ignore-errors
 """Counts executed instructions in a hook that unicorn calls without entering Python."""
 
 import cython
