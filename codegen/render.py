@@ -21,6 +21,7 @@ def _environment() -> Environment:
         string=spelling.string,
         comment=spelling.comment,
         initialiser=spelling.initialiser,
+        assembly=spelling.assembly,
         terms=spelling.terms,
         int_type=spelling.int_type,
     )

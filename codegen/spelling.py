@@ -49,6 +49,16 @@ def terms(weights: Sequence[int], array: str) -> str:
     return _wrap(" ".join(products)).replace("\0", " ")
 
 
+def assembly(text: str) -> str:
+    """Lines of assembly as string literals. What follows `//` on a line becomes a C comment."""
+    lines = []
+    for line in text.strip("\n").splitlines():
+        code, _, remark = line.partition("//")
+        literal = '"' + code.rstrip().replace("\\", "\\\\") + '\\n"' if code.strip() else ""
+        lines.append(f"{literal:{44 * bool(literal)}} /*{remark} */".strip() if remark else literal)
+    return textwrap.indent("\n".join(lines), " " * 8) + "\n"
+
+
 def int_type(values: Iterable[int]) -> str:
     """The smallest type that holds all the values."""
     numbers = list(values)

@@ -29,6 +29,16 @@ class Input:
         return self.scale.offset if self.scale else 0
 
     @property
+    def sign(self) -> Literal["plain", "positive", "signed"]:
+        """Whether its range starts at 0, above it or below it."""
+        return "signed" if self.offset < 0 else "positive" if self.offset else "plain"
+
+    @property
+    def verbatim(self) -> bool:
+        """A count that is in range is its own integer."""
+        return not (self.shift or self.offset)
+
+    @property
     def point(self) -> int:
         """A mantissa at bit 31, shifted right by this less the exponent field, is in steps."""
         return 127 + 31 - self.shift
@@ -100,6 +110,8 @@ class Architecture:
     """The preprocessor condition under which its kernels compile."""
     q_bytes: int = 0
     """The size of a converted integer, or 0 for the smallest that holds it."""
+    q_lanes: int = 1
+    """How many converted integers its kernels load at once, from an aligned buffer."""
     includes: tuple[str, ...] = ()
     step_cost: float = 1
     """The cost and the bytes of one 32-bit operation in compiled C."""

@@ -1,5 +1,79 @@
-"""NEON."""
+"""NEON on a Raspberry Pi, 32-bit or 64-bit: loops over vectors, in intrinsics."""
 
-from perceptc.codegen.kernels.base import Architecture
+from collections.abc import Iterator
 
-ARCHITECTURE = Architecture("NEON", float_cost=0, float_bytes=0)
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptc.codegen.kernels.base import Architecture, Job, Kernel
+
+
+def kernels(job: Job) -> Iterator[Kernel]:
+    """A whole layer, conversion included, if it fills a vector."""
+    if job.fixed and job.layer and job.inputs[-1].position >= 7:
+        yield _fixed(job)
+    elif not job.fixed and job.rows >= 4:
+        yield _float(job)
+
+
+def _lanes(length: int, width: int, vectors: int) -> NDArray[np.intp]:
+    """The item in each lane. A vector that would pass the end moves back, and repeats some."""
+    starts = np.minimum(np.arange(vectors) * width, length - width)
+    return (starts[:, None] + np.arange(width)).ravel()
+
+
+def _fixed(job: Job) -> Kernel:
+    """Eight inputs at a time. Unused and repeated ones go along, with weights of 0."""
+    assert job.layer
+    length = job.inputs[-1].position + 1
+    vectors = -(-length // 8)
+    lanes = _lanes(length, 8, vectors).tolist()
+    lane_of = {position: lane for lane, position in enumerate(lanes)}
+    used = [lane_of[each.position] for each in job.inputs]
+
+    def spread(values: object, dtype: type = np.int64) -> NDArray[np.generic]:
+        table: NDArray[np.generic] = np.zeros((*np.shape(values)[:-1], len(lanes)), dtype)  # type: ignore[arg-type]
+        table[..., used] = values
+        return table
+
+    offsets = spread([each.offset for each in job.inputs]).tolist()
+    masks = spread([2**31 - 1 for _ in job.inputs]).tolist()
+    values = {
+        "vectors": vectors,
+        "last": length - 8,
+        "weights": spread(job.layer.weights),
+        "factors": spread([2.0**each.shift for each in job.inputs], np.float32),
+        "shifts": spread([each.shift for each in job.inputs]),
+        "offsets": offsets if any(offsets) else None,
+        "masks": masks if len(job.inputs) < length else None,
+    }
+    cost = 12 + vectors * (16 if job.conversions else 1) + job.rows * (10 + 3 * vectors)
+    flash = 160 + 90 * min(vectors, 8) + len(lanes) * (2 * job.rows + 8 * bool(job.conversions))
+    return Kernel(job, "neon/fixed", cost, flash, 64 + 16 * vectors, values, unrolled=False)
+
+
+def _float(job: Job) -> Kernel:
+    """Up to sixteen sums at a time."""
+    assert job.layer
+    blocks = -(-job.rows // 16)
+    vectors = -(-job.rows // (4 * blocks))
+    terms = np.column_stack([job.layer.weights, job.layer.bias])
+    rows = _lanes(job.rows, 4, blocks * vectors).reshape(blocks, -1)
+    table = np.concatenate([terms[block].T for block in rows])
+    cost = 10 + blocks * len(job.inputs) * (3 + 3 * vectors)
+    values = {"blocks": blocks, "vectors": vectors, "table": table}
+    return Kernel(job, "neon/float", cost, 300 + 4 * table.size, 64, values, unrolled=False)
+
+
+ARCHITECTURE = Architecture(
+    "NEON",
+    kernels,
+    guard="defined(__ARM_NEON) && !defined(__ARM_BIG_ENDIAN) && "
+    "(defined(__clang__) || __GNUC__ >= 8)",
+    q_bytes=2,
+    includes=("arm_neon.h",),
+    step_cost=0.7,
+    step_bytes=4,
+    float_cost=0,
+    float_bytes=0,
+)

@@ -11,11 +11,11 @@ _WEIGHT_BYTES = {"int8": 1, "int16": 2, "float32": 4}
 def kernels(job: Job, chip: Architecture) -> Iterator[Kernel]:
     """Both forms of the job, priced for `chip`."""
     floats = 0 if job.fixed else job.products * chip.float_cost
-    per_reading = 13 if job.source == "float" else 5
+    per_reading = 20 if job.source == "float" else 7
 
     if not job.conversions or job.rows <= 1:  # A loop converts and multiplies only for one sum.
-        steps = 6 + job.conversions * (per_reading + 10) + job.products * 6 + job.rows * 8
-        code = 10 + bool(job.conversions) * 3 * per_reading + bool(job.rows) * 16
+        steps = 6 + job.conversions * (per_reading + 4) + job.products * 8 + job.rows * 8
+        code = 10 + bool(job.conversions) * 2 * per_reading + bool(job.rows) * 16
         weights = job.products * _WEIGHT_BYTES[job.format]
         tables = weights + job.rows * 4 + job.conversions * (1 + 4 * _has_offsets(job))
         flash = round(code * chip.step_bytes) + tables
@@ -24,8 +24,8 @@ def kernels(job: Job, chip: Architecture) -> Iterator[Kernel]:
         yield Kernel(job, "loop", cost, flash, 32, values, unrolled=False)
 
     if job.products <= MOST_UNROLLED and (not job.conversions or job.rows <= 2):
-        steps = 4 + job.conversions * (per_reading + 2) + job.products * 4 + job.rows * 3
-        rarely_run = job.conversions * per_reading + (0 if job.fixed else job.products * 2)
+        steps = 4 + job.conversions * per_reading + job.products * 4 + job.rows * 3
+        rarely_run = job.conversions * per_reading // 2 + (0 if job.fixed else job.products * 2)
         flash = round((steps + rarely_run) * chip.step_bytes)
         yield Kernel(job, "unrolled", round(steps * chip.step_cost) + floats, flash, 48)
 

@@ -53,18 +53,15 @@ def round_model(
 
 
 def check_bound(layer: DeviceLayer) -> None:
-    """Refuse a layer unless its sums fit 32 bits for all inputs, in any order of addition.
-
-    An input may be 0, so a sum that starts at the bias is at every step the result for some input.
-    """
+    """Refuse a layer unless its sums fit 32 bits for all inputs, however a kernel orders them."""
     if _reach(layer.weights, layer.bias, layer.top).max() > SUM_LIMIT:
         raise InputError("This model's sums could overflow in fixed point. Use --format float32.")
 
 
 def _reach(weights: NDArray[np.number], bias: NDArray[np.number], top: int) -> Floats:
-    """The largest magnitude of each output, over inputs from 0 to `top`."""
-    highest = bias + top * np.maximum(weights, 0).sum(axis=1)
-    lowest = bias + top * np.minimum(weights, 0).sum(axis=1)
+    """For each row, the largest magnitude that any of its terms add up to, the bias among them."""
+    highest = np.maximum(bias, 0) + top * np.maximum(weights, 0).sum(axis=1)
+    lowest = np.minimum(bias, 0) + top * np.minimum(weights, 0).sum(axis=1)
     return np.asarray(np.maximum(highest, -lowest), np.float64)
 
 

@@ -57,8 +57,9 @@ def test_the_worst_input_of_every_sum_fits_32_bits(seed):
         for layer in quantise(model, format, force=True).layers:
             assert np.abs(layer.weights).max() <= limit
             for row, bias in zip(layer.weights.tolist(), layer.bias.tolist(), strict=True):
-                assert bias + sum(w * layer.top for w in row if w > 0) < 2**31
-                assert bias + sum(w * layer.top for w in row if w < 0) >= -(2**31)
+                terms = [bias, *(weight * layer.top for weight in row)]
+                assert sum(term for term in terms if term > 0) < 2**31
+                assert sum(term for term in terms if term < 0) >= -(2**31)
 
 
 def test_the_bound_is_exact():

@@ -1,0 +1,77 @@
+"""Guarantee 1 for the kernels of the 32-bit chips, run on their emulated CPUs."""
+
+import itertools
+from functools import cache
+
+import pytest
+
+from benchmarks.bare.program import build
+from perceptc.model.formats import FORMATS
+from tests.support import need, need_module
+from tests.support.models import COUNTS
+from tests.support.native import LANGUAGES, STRICT, assert_same, case, check_hosted
+
+SHAPES = [
+    {"features": 1, "classes": 2},
+    {"features": 17, "classes": 2, "gaps": 2, "unused": 3},
+    {"features": 9, "classes": 3, "kinds": COUNTS, "unused": 1},
+    {"features": 8, "classes": 5, "kinds": ("pixel",)},
+    {"features": 11, "classes": 6, "kinds": ("wide", "flag")},
+    {"features": 15, "classes": 24, "unused": 2},
+    {"features": 10, "classes": 4, "hidden": 11, "vote": True, "kinds": ("adc", "pixel")},
+    {"features": 1100, "classes": 2, "hidden": 12, "unused": 1094, "kinds": COUNTS},
+]
+CHIPS = {
+    "cortex-m0": "cortex-m0",
+    "cortex-m4": "cortex-m4",
+    "rv32": "rv32",
+    "armv6": "cortex-m4",
+    "armv7": "neon",
+    "aarch64": "neon",
+}
+BUILDS = [("gcc", "c99", "-O0"), ("gcc", "c++11", "-Ofast"), ("clang", "c99", "-O0")]
+BUILDS += [("clang", "c++11", "-Ofast")]
+
+
+@cache
+def cases(arch):
+    formats = FORMATS if arch in ("cortex-m4", "neon") else ("int16", "int8")
+    return [
+        case(f"m{seed}", shape, format, arch, "speed", seed, count=30)
+        for seed, (shape, format) in enumerate(itertools.product(SHAPES, formats))
+    ]
+
+
+def check_bare(cases, chip, compiler, flags):
+    source = ""
+    for each in cases:
+        name = each.header.name
+        source += f'#include "{name}.h"\n'
+        for suffix, *_ in each.entries:
+            parameters = f"const {name + '_int_t' if suffix else 'float'} *x, {name}_score_t *out"
+            body = f"return {name}_scores{suffix}(x, out);"
+            source += f"ENTRY int run_{name}{suffix}({parameters}) {{ {body} }}\n"
+    headers = {f"{each.header.name}.h": each.header.text for each in cases}
+    program = build(chip, source, headers, compiler, [*flags, *STRICT, "-pedantic"])
+    assert program.ram == 0
+    for each in cases:
+        for suffix, rows, expected in each.entries:
+            calls = program.call(f"run_{each.header.name}{suffix}", rows, expected.shape[1] - 3)
+            got = expected.copy()
+            got[:, 0], got[:, 3:] = calls.labels, calls.scores * (calls.labels >= 0)[:, None]
+            assert_same(each, suffix, rows, got, expected)
+
+
+@pytest.mark.parametrize(("compiler", "language", "level"), BUILDS)
+@pytest.mark.parametrize("chip", CHIPS)
+def test_every_bit_matches(chip, compiler, language, level):
+    need("arm-none-eabi-gcc", "riscv64-unknown-elf-gcc", "clang")
+    need_module("unicorn", "ziglang")
+    compiler = "zig" if (chip, compiler) == ("aarch64", "gcc") else compiler
+    check_bare(cases(CHIPS[chip]), chip, compiler, [*LANGUAGES[language], level])
+
+
+@pytest.mark.parametrize("arch", sorted(set(CHIPS.values())))
+def test_a_header_for_one_chip_gives_the_same_bits_on_another(tmp_path, arch):
+    need("gcc")
+    check_hosted(cases(arch)[6:15:2], tmp_path, ["gcc", "-O1"])
