@@ -15,8 +15,8 @@
  * x[2]  petal_length  1 to 6.9    0 to 16            0.00049
  * x[3]  petal_width   0.1 to 2.5  0 to 8             0.00024
  */
-#ifndef IRIS_47A47189_H
-#define IRIS_47A47189_H
+#ifndef IRIS_CB3BE8D5_H
+#define IRIS_CB3BE8D5_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -27,7 +27,7 @@
 #define IRIS_N_SCORES 3
 #define IRIS_FORMAT 0 /* 0: int16, 1: int8, 2: float32 */
 #define IRIS_HAS_INT 0
-#define IRIS_FINGERPRINT UINT32_C(0x47A47189)
+#define IRIS_FINGERPRINT UINT32_C(0xCB3BE8D5)
 
 enum { /* Positions in x. */
     IRIS_FEATURE_SEPAL_LENGTH,
@@ -64,7 +64,8 @@ static inline const char *iris_label(int index);
 
 /* ---- Implementation. Names that end in an underscore are private. ---- */
 
-#if defined(__AVR__) /* Tables stay in flash, which takes its own instructions to read. */
+/* On AVR, tables stay in flash, which takes its own instructions to read. clang ignores PROGMEM. */
+#if defined(__AVR__) && !defined(__clang__)
 #include <avr/pgmspace.h>
 #define IRIS_FLASH_ PROGMEM
 #if FLASHEND > 0xFFFF
@@ -148,11 +149,11 @@ static inline bool iris_read_(const float *in, iris_q_t_ *out)
 static inline void iris_layer1_(const iris_q_t_ *in, iris_score_t *out)
 {
     static const int16_t weights[] IRIS_FLASH_ = {
-        23534, -12012, 6224, 5020,
-        17037, -19655, 27172, 31877,
+        20067, -10242, 5307, 4281,
+        14526, -16759, 23168, 27180,
     };
     static const int32_t biases[] IRIS_FLASH_ = {
-        -153177091, -367345419,
+        -130619405, -313207060,
     };
     for (size_t i = 0; i < 2; i++) {
         int32_t sum = IRIS_INT_(int32_t, biases, i);

@@ -5,11 +5,11 @@ from functools import cache
 
 import pytest
 
-from benchmarks.bare.program import build
 from perceptc.model.formats import FORMATS
-from tests.support import need, need_module
+from tests.support import need
+from tests.support.bare import check_bare
 from tests.support.models import COUNTS
-from tests.support.native import LANGUAGES, STRICT, assert_same, case, check_hosted
+from tests.support.native import LANGUAGES, case, check_hosted
 
 SHAPES = [
     {"features": 1, "classes": 2},
@@ -42,33 +42,12 @@ def cases(arch):
     ]
 
 
-def check_bare(cases, chip, compiler, flags):
-    source = ""
-    for each in cases:
-        name = each.header.name
-        source += f'#include "{name}.h"\n'
-        for suffix, *_ in each.entries:
-            parameters = f"const {name + '_int_t' if suffix else 'float'} *x, {name}_score_t *out"
-            body = f"return {name}_scores{suffix}(x, out);"
-            source += f"ENTRY int run_{name}{suffix}({parameters}) {{ {body} }}\n"
-    headers = {f"{each.header.name}.h": each.header.text for each in cases}
-    program = build(chip, source, headers, compiler, [*flags, *STRICT, "-pedantic"])
-    assert program.ram == 0
-    for each in cases:
-        for suffix, rows, expected in each.entries:
-            calls = program.call(f"run_{each.header.name}{suffix}", rows, expected.shape[1] - 3)
-            got = expected.copy()
-            got[:, 0], got[:, 3:] = calls.labels, calls.scores * (calls.labels >= 0)[:, None]
-            assert_same(each, suffix, rows, got, expected)
-
-
 @pytest.mark.parametrize(("compiler", "language", "level"), BUILDS)
 @pytest.mark.parametrize("chip", CHIPS)
 def test_every_bit_matches(chip, compiler, language, level):
-    need("arm-none-eabi-gcc", "riscv64-unknown-elf-gcc", "clang")
-    need_module("unicorn", "ziglang")
     compiler = "zig" if (chip, compiler) == ("aarch64", "gcc") else compiler
-    check_bare(cases(CHIPS[chip]), chip, compiler, [*LANGUAGES[language], level])
+    flags = [*LANGUAGES[language], level, "-pedantic"]
+    assert check_bare(cases(CHIPS[chip]), chip, compiler, flags).ram == 0
 
 
 @pytest.mark.parametrize("arch", sorted(set(CHIPS.values())))
