@@ -47,7 +47,9 @@ def choose(
     device: DeviceModel, chip: Architecture, optimize: Optimize | None, max_flash: int | None
 ) -> Plan:
     """The fastest plan within the budget, or else the smallest."""
-    budget = inf if optimize == "speed" else 0 if optimize == "size" else max_flash or 0
+    if optimize is None and max_flash is None:  # Nothing is known of the chip, or it runs Linux.
+        optimize = "size" if chip is portable.ARCHITECTURE else "speed"
+    budget = {"speed": inf, "size": 0, None: max_flash or 0}[optimize]
     plans = list(_plans(device, chip))
     if fitting := [plan for plan in plans if plan.flash <= budget]:
         return min(fitting, key=lambda plan: (plan.cost, plan.flash))

@@ -1,0 +1,57 @@
+"""The planner takes the fastest kernels that fit, by estimates that are close to the truth."""
+
+import pytest
+
+from benchmarks.bare.program import build
+from perceptc.codegen.header import render_header
+from perceptc.model.quantise import quantise
+from tests.support.bare import check_bare, need_chip
+from tests.support.models import random_model
+from tests.support.native import case
+
+NETWORK = {"features": 24, "classes": 6, "hidden": 16}
+
+
+@pytest.mark.parametrize("arch", ["avr", "cortex-m0", "cortex-m4", "rv32"])
+def test_more_flash_never_buys_slower_code(arch):
+    device = quantise(random_model(0, **NETWORK)[0])
+    small, fast = (render_header(device, "m", arch, optimize) for optimize in ("size", "speed"))
+    budgets = range(small.flash, fast.flash + 500, 500)
+    headers = [render_header(device, "m", arch, max_flash=budget) for budget in budgets]
+    assert all(header.flash <= budget for header, budget in zip(headers, budgets, strict=True))
+    costs = [header.cost for header in headers]
+    assert costs == sorted(costs, reverse=True)
+    assert (costs[0], costs[-1]) == (small.cost, fast.cost)
+    assert len(set(costs)) > 2
+    assert render_header(device, "m", arch, max_flash=1) == small
+
+
+def test_without_a_budget_only_an_unknown_chip_gets_small_code():
+    device = quantise(random_model(0, 30, 5)[0])
+    assert render_header(device).summary == "looped portable C"
+    assert "NEON" in render_header(device, arch="neon").summary
+
+
+@pytest.mark.parametrize("chip", ["cortex-m0", "cortex-m4", "rv32"])
+def test_mixed_plans_give_the_same_bits(chip):
+    cases = [
+        case(f"m{budget}", NETWORK, "int16", chip, max_flash=budget, count=10)
+        for budget in (2400, 3000, 4000, 6000)
+    ]
+    assert any("partly" in each.header.summary for each in cases)
+    check_bare(cases, chip)
+
+
+@pytest.mark.parametrize("chip", ["cortex-m0", "cortex-m4", "rv32"])
+@pytest.mark.parametrize("optimize", ["size", "speed"])
+@pytest.mark.parametrize(("shape", "format"), [({"features": 40}, "float32"), (NETWORK, "int16")])
+def test_estimates_are_close(chip, optimize, shape, format):
+    need_chip(chip)
+    model, X = random_model(0, **shape)
+    header = render_header(quantise(model, format), "m", chip, optimize)
+    source = '#include "m.h"\nENTRY int f(const float *x) { return m_predict(x); }'
+    program = build(chip, source, {"m.h": header.text})
+    calls = program.call("f", X[:5])
+    assert 0.7 < program.flash / header.flash < 1.15
+    assert 0.6 < calls.costs.mean() / header.cost < 1.5
+    assert calls.stack <= header.stack + 16
