@@ -1,6 +1,5 @@
 """Points at which the smallest error changes an answer: ties, and hidden units about to step."""
 
-from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -8,27 +7,32 @@ from numpy.typing import NDArray
 
 from perceptc.harness.grid import Grid, Points
 
-_ROUNDS = 12
-_NOISY_ROUNDS = 200  # Rounding in a hidden layer leaves an exact tie to chance.
 _SAMPLES = 512
+_TRIES = 4  # For each class or step.
+_TRIES_FOR_ANY = 200  # Rounding in a hidden layer leaves an exact tie to chance.
 
 
-def ties(grid: Grid, most: int, rng: np.random.Generator) -> Iterator[Points]:
-    """Yield a point on the exact border of each class, for at most `most` classes."""
-    device = grid.device
+def ties(grid: Grid, most: int, rng: np.random.Generator) -> Points:
+    """A point on the exact border of each class, as far as about `most` searches find them."""
     # Shrunk towards the training data's mean by various amounts, to meet the inner classes too.
-    middle = (grid.typical[list(device.used)] - grid.low) / (grid.high - grid.low) * grid.top
-    pool = np.rint(middle + (grid.random(_SAMPLES, rng) - middle) * rng.random((_SAMPLES, 1)))
+    middle = (grid.typical[list(grid.device.used)] - grid.low) / (grid.high - grid.low) * grid.top
+    pool = np.rint(
+        middle + (grid.random(_SAMPLES, rng) - middle) * rng.random((_SAMPLES, 1)) ** 0.5
+    )
     labels = grid.run(pool).labels
-    classes = np.unique(labels[labels >= 0])[:most]
-    noisy = device.fixed and len(device.layers) > 1
-    rounds = max(_ROUNDS, min(most, _NOISY_ROUNDS) // len(classes) if noisy else 0)
-    for label in classes if len(classes) > 1 else ():
-        inside, outside = rng.choice(pool[labels == label]), rng.choice(pool[labels != label])
-        border = _border(grid, inside, outside)
-        found = grid.zeros(partial(_gaps, grid, _contest(grid, border)), border[0], rounds, rng)
-        result = grid.run(found)
-        yield found[np.isin(result.labels, grid.run(border).labels)][:1]
+    classes = np.unique(labels[labels >= 0])
+    found: dict[int, Points] = {}
+    for tried, label in enumerate(np.resize(classes, min(most, _TRIES_FOR_ANY))):
+        if len(classes) < 2 or (found and tried >= _TRIES * len(classes)):
+            break
+        if label not in found:
+            border = _border(
+                grid, *(rng.choice(pool[k]) for k in (labels == label, labels != label))
+            )
+            zeros = grid.zeros(partial(_gaps, grid, _contest(grid, border)), border[0], rng)
+            for point in zeros[np.isin(grid.run(zeros).labels, grid.run(border).labels)][:1]:
+                found[label] = point
+    return np.reshape(list(found.values()), (-1, grid.width))
 
 
 def _border(grid: Grid, inside: Points, outside: Points) -> Points:
@@ -57,24 +61,28 @@ def _gaps(grid: Grid, factors: NDArray[np.float64], points: Points) -> NDArray[n
     return np.asarray(grid.run(points).scores @ factors)
 
 
-def hidden_steps(grid: Grid, most: int, rng: np.random.Generator) -> Iterator[Points]:
-    """Yield points just before and at a step of each hidden unit, for at most `most` units.
+def hidden_steps(grid: Grid, most: int, rng: np.random.Generator) -> Points:
+    """Points just before and at a step of each hidden unit, for at most `most` units.
 
     Anywhere else, the shift that follows a fixed-point hidden layer hides a small error.
     """
-    if not grid.device.fixed or len(grid.device.layers) == 1:
-        return
-    hidden, output = grid.device.layers
-    step = 1 << hidden.shift
-    for weights, bias in zip(hidden.weights[:most], hidden.bias[:most], strict=True):
-        # From where the unit is least to where it is greatest, with no input near 0.
-        least = np.where(weights > 0, 0.05, 0.95) * grid.top
-        line = np.rint(np.linspace(least, grid.top - least, 64))
-        outputs = np.clip((line @ weights + bias) // step, 1, output.top)
-        nearest = np.argmin(np.abs(outputs - (outputs.min() + outputs.max()) / 2))
-        for total in (outputs[nearest] * step - 1, outputs[nearest] * step):
-            gap = partial(_sums, weights, bias - total)
-            yield grid.zeros(gap, line[nearest], _ROUNDS, rng)[:1]
+    found: list[Points] = []
+    if grid.device.fixed and len(grid.device.layers) > 1:
+        hidden, output = grid.device.layers
+        step = 1 << hidden.shift
+        for weights, bias in zip(hidden.weights[:most], hidden.bias[:most], strict=True):
+            # From where the unit is least to where it is greatest, with no input near 0.
+            least = np.where(weights > 0, 0.05, 0.95) * grid.top
+            line = np.rint(np.linspace(least, grid.top - least, 256))
+            units = (line @ weights + bias) // step
+            live = np.flatnonzero((units > 0) & (units <= output.top))
+            for before in (1, 0):
+                for at in rng.permutation(live)[:_TRIES]:
+                    gap = partial(_sums, weights, bias - units[at] * step + before)
+                    if len(zeros := grid.zeros(gap, line[at], rng)):
+                        found.append(zeros[0])
+                        break
+    return np.reshape(found, (-1, grid.width))
 
 
 def _sums(weights: NDArray[np.int64], bias: float, points: Points) -> NDArray[np.float64]:

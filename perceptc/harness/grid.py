@@ -14,6 +14,7 @@ Points = NDArray[np.float64]
 """Rows of whole numbers from 0 to the grid's `top`, one per used feature."""
 Rows = NDArray[np.float32]
 _POPULATION = 256
+_ROUNDS = 6
 
 
 class Grid:
@@ -51,11 +52,7 @@ class Grid:
         return rng.integers(0, self.top, (count, self.width), endpoint=True).astype(np.float64)
 
     def zeros(
-        self,
-        gap: Callable[[Points], NDArray[Any]],
-        start: Points,
-        rounds: int,
-        rng: np.random.Generator,
+        self, gap: Callable[[Points], NDArray[Any]], start: Points, rng: np.random.Generator
     ) -> Points:
         """Look near the point `start` for points where `gap` is exactly 0. There may be none.
 
@@ -64,7 +61,7 @@ class Grid:
         """
         reach = np.geomspace(1, max(self.top / 64, 8), _POPULATION)[:, None]
         points = start + np.rint(reach * rng.uniform(-1, 1, (_POPULATION, self.width)))
-        for _ in range(rounds):
+        for _ in range(_ROUNDS):
             points = np.clip(points, 0, self.top)
             gaps = gap(points).astype(np.float64)
             if not gaps.all():

@@ -39,14 +39,13 @@ def batches(device: DeviceModel, real: Rows | None = None) -> list[Batch]:
         typical = Batch("plausible readings", _plausible(device, count, rng), "plausible")
     else:
         typical = Batch("real readings", real, "real")
-    nothing = np.empty((0, grid.width))
     found = [
         typical,
         Batch("zeros and limits", _limits(grid)),
         Batch("each feature at its extremes", _each_feature(grid, most)),
         Batch("worst cases", _worst_cases(grid, most)),
-        Batch("exact ties", grid.at(np.vstack([nothing, *ties(grid, most, rng)]))),
-        Batch("hidden unit steps", grid.at(np.vstack([nothing, *hidden_steps(grid, most, rng)]))),
+        Batch("exact ties", grid.at(ties(grid, most // 2, rng))),
+        Batch("hidden unit steps", grid.at(hidden_steps(grid, most, rng))),
         Batch("random readings and bits", _random(grid, min(most, _RANDOM_ROWS), rng)),
     ]
     if device.int_type:
