@@ -107,13 +107,16 @@ def print_report(report: "Report") -> None:
     else:
         click.echo(f"{'ERROR' if report.outcome == 'link error' else 'FAIL'}: {report.error}")
 
-    traffic, real = report.traffic, report.real_rows
+    traffic = report.traffic
+    rows = f"{report.real_rows:,} real, {report.rows_from('generated'):,} generated"
+    if again := report.rows_from("integers"):
+        rows += f", {again:,} again as integers"
     sizes = {"flash": report.flash, "static RAM": report.ram, "stack": report.stack}
     memory = ", ".join(f"{size:,} of {name}" for name, size in sizes.items() if size is not None)
     facts = {
         "Answered by": report.answered_by and report.answered_by.description,
         "Model": report.format and f"{report.format}, fingerprint {report.fingerprint}",
-        "Rows": report.rows and f"{real:,} real, {report.rows - real:,} generated",
+        "Rows": report.rows and rows,
         "Prediction": _cost(report.cost),
         "From integers": _cost(report.integer_cost),
         "Firmware bytes": memory and f"{memory}, with the harness",

@@ -23,9 +23,10 @@ def compare(
     """Run every row, and enter the findings in `report` as they come, in case the link fails."""
     device = session.device
     for batch in batches:
-        tally = Tally(batch.kind, real=batch.origin == "real")
+        tally = Tally(batch.kind, batch.origin)
         report.kinds.append(tally)
-        expected = (reference.run_int if batch.whole else reference.run)(device, batch.rows)
+        whole = batch.origin == "integers"
+        expected = (reference.run_int if whole else reference.run)(device, batch.rows)
         wanted = expected.scores.astype(expected.scores.dtype.newbyteorder("<"))
         ticks = []
         for row, label, scores in zip(batch.rows, expected.labels.tolist(), wanted, strict=True):
@@ -42,9 +43,9 @@ def compare(
                     _results(device.model, label, scores, answer),
                 )
             advance()
-        if batch.origin != "crafted" and any(ticks):
+        if batch.typical and any(ticks):
             cost = Cost(sum(ticks) / len(ticks), max(ticks), tick_unit)
-            if batch.whole:
+            if whole:
                 report.integer_cost = cost
             else:
                 report.cost = cost

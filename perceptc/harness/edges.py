@@ -22,7 +22,7 @@ def ties(grid: Grid, most: int, rng: np.random.Generator) -> Points:
     labels = grid.run(pool).labels
     classes = np.unique(labels[labels >= 0])
     found: dict[int, Points] = {}
-    for tried, label in enumerate(np.resize(classes, min(most, _TRIES_FOR_ANY))):
+    for tried, label in enumerate(np.resize(classes, min(most, _TRIES_FOR_ANY)).tolist()):
         if len(classes) < 2 or (found and tried >= _TRIES * len(classes)):
             break
         if label not in found:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from perceptc.errors import ToolError
 from perceptc.harness.link import Traffic
 from perceptc.harness.port import Cause
+from perceptc.harness.vectors import Origin
 from perceptc.model.formats import Format
 
 Outcome = Literal["pass", "mismatch", "other model", "link error"]
@@ -49,7 +50,7 @@ class Tally:
     """How the rows of one kind went."""
 
     kind: str
-    real: bool
+    origin: Origin
     rows: int = 0
     mismatches: int = 0
     first_mismatch: Mismatch | None = None
@@ -95,7 +96,10 @@ class Report:
 
     @property
     def real_rows(self) -> int:
-        return sum(tally.rows for tally in self.kinds if tally.real)
+        return self.rows_from("real")
+
+    def rows_from(self, origin: Origin) -> int:
+        return sum(tally.rows for tally in self.kinds if tally.origin == origin)
 
     @property
     def mismatches(self) -> int:

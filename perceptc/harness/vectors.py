@@ -10,6 +10,8 @@ from perceptc.harness.edges import hidden_steps, ties
 from perceptc.harness.grid import Grid, Rows, as_float32
 from perceptc.model.device import DeviceModel
 
+Origin = Literal["real", "generated", "integers"]
+"""`integers` are rows of the other two, sent again to the integer entry."""
 _WORK = 2_000_000  # Multiplications that one kind of row may cost the device.
 _SCORE_COST = 50  # What sending a score costs, in multiplications.
 _TYPICAL_BYTES = 1 << 17  # Of typical rows, unless the user brings them: 12 s at 115200 baud.
@@ -24,11 +26,9 @@ class Batch:
 
     kind: str
     rows: NDArray[Any]
-    origin: Literal["real", "plausible", "crafted"] = "crafted"
-
-    @property
-    def whole(self) -> bool:
-        return self.rows.dtype.kind == "i"
+    origin: Origin = "generated"
+    typical: bool = False
+    """They are like those that the device will meet, so what they cost is worth reporting."""
 
 
 def batches(device: DeviceModel, real: Rows | None = None) -> list[Batch]:
@@ -36,9 +36,9 @@ def batches(device: DeviceModel, real: Rows | None = None) -> list[Batch]:
     grid, most, rng = Grid(device), _affordable(device), np.random.default_rng(0)
     if real is None:
         count = min(_PLAUSIBLE_ROWS, typical_rows(device))
-        typical = Batch("plausible readings", _plausible(device, count, rng), "plausible")
+        typical = Batch("plausible readings", _plausible(device, count, rng), typical=True)
     else:
-        typical = Batch("real readings", real, "real")
+        typical = Batch("real readings", real, "real", typical=True)
     found = [
         typical,
         Batch("zeros and limits", _limits(grid)),
@@ -155,6 +155,6 @@ def _as_integers(grid: Grid, found: list[Batch]) -> list[Batch]:
     rows = np.vstack([*around, *(batch.rows for batch in crafted)])
     rows = rows[~np.isnan(rows).any(axis=1)]
     return [
-        Batch(f"{typical.kind}, as integers", whole.astype(kind), typical.origin),
-        Batch("crafted rows, as integers", counts(rows).astype(kind)),
+        Batch(f"{typical.kind}, as integers", whole.astype(kind), "integers", typical=True),
+        Batch("crafted rows, as integers", counts(rows).astype(kind), "integers"),
     ]

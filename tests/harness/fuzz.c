@@ -53,7 +53,7 @@ int main(void)
         const model_verify_t before = *v;
         for (size_t i = 0; i < length; i++) model_verify_feed(v, frame[i]);
         model_verify_feed(v, 0);
-        if (v->send != before.send || v->clock != before.clock || v->length != 0) abort();
+        if (v->write_byte != before.write_byte || v->read_clock != before.read_clock) abort();
         for (size_t i = 0; frame[1] == MODEL_VERIFY_WRITE && i < sizeof v->result; i++) {
             if (((const uint8_t *)&v->result)[i] != ((const uint8_t *)&before.result)[i]) abort();
         }

@@ -1,4 +1,4 @@
-"""The host and the real harness on a bad line. PERCEPTC_WIRE_RUNS sets the number of seeded runs."""
+"""The host and the real harness on a bad line. PERCEPTC_WIRE_RUNS sets the number of runs."""
 
 import os
 import random
@@ -93,15 +93,15 @@ def test_a_reset_at_any_moment_is_noticed(check, chip):
     [
         (Faults(unplug=9, replug=False), "disconnected"),
         (Faults(resets=range(5, 10**6, 7), ring=63), "unreliable"),
-        (Faults(ring=30), "silent"),
-        (Faults(rate=0.5), "foreign"),
+        (Faults(ring=30), "unreliable"),
+        (Faults(rate=0.5), "silent"),
     ],
 )
 def test_hopeless_lines_end_in_an_error(check, chip, faults, cause):
     wire = Wire(chip, faults)
     with pytest.raises(LinkError) as caught:
         check(wire)
-    assert caught.value.cause in (cause, "unreliable")
+    assert caught.value.cause == cause
     assert wire.now < 60
 
 

@@ -24,7 +24,10 @@ uint8_t output[512];
 uint32_t clock_reads;
 static void send(uint8_t byte) { output[sent++] = byte; }
 static uint32_t clock(void) { return clock_reads++; }
-void reset(void) { memset(&verifier, 0xA5, sizeof verifier); model_verify_init(&verifier, send, clock); }
+void reset(void) {
+    memset(&verifier, 0xA5, sizeof verifier);
+    model_verify_init(&verifier, send, clock);
+}
 int feed(uint8_t byte) { sent = 0; model_verify_feed(&verifier, byte); return sent; }
 """
 BYTE_SECONDS = 10 / 115200
