@@ -176,9 +176,14 @@ def decide(scores: NDArray[Any], n_classes: int, decision: Decision) -> NDArray[
     if n_classes == 2:
         return (scores[:, 0] > 0).astype(np.intp)
     if decision == "vote":
-        votes = np.zeros((len(scores), n_classes), np.int32)
-        for wins, (first, second) in zip(scores.T > 0, pairs(n_classes), strict=True):
-            votes[:, first] += ~wins
-            votes[:, second] += wins
-        scores = votes
+        scores = count_votes(scores, n_classes)
     return np.asarray(scores.argmax(axis=1))
+
+
+def count_votes(scores: NDArray[Any], n_classes: int) -> NDArray[np.int32]:
+    """How many of each row's scores vote for each class."""
+    votes = np.zeros((len(scores), n_classes), np.int32)
+    for wins, (first, second) in zip(scores.T > 0, pairs(n_classes), strict=True):
+        votes[:, first] += ~wins
+        votes[:, second] += wins
+    return votes
