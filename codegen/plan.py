@@ -115,7 +115,7 @@ def _priced(
     code += 5 * min(n_scores, 32) * kernels[-1].unrolled
     buffers = 4 * n_scores + (4 + q_bytes) * hidden + 4 * n_features * bool(patched)
     buffers += 0 if fused else q_bytes * len(device.used)
-    library = 0 if device.fixed else chip.float_bytes
+    library = 0 if device.fixed else round(chip.float_bytes * (1.4 if device.centres else 1))
     return Plan(
         chip,
         kernels,

@@ -7,7 +7,7 @@ from typing import Literal
 from perceptc.model.device import DeviceLayer, Scale
 
 MOST_UNROLLED = 20_000
-"""Products in one unrolled kernel. Past this, compiling is slow and no cache holds the code."""
+"""Products in one unrolled kernel. Past this, no cache holds the code."""
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,15 @@ def test_every_bit_matches(chip, compiler, language, level):
     assert check_bare(cases(CHIPS[chip]), chip, compiler, flags).ram == 0
 
 
+@pytest.mark.parametrize("chip", ["cortex-m0", "cortex-m4", "rv32"])
+def test_link_time_optimisation_keeps_the_bits(chip):
+    check_bare(cases(chip)[2:8], chip, flags=["-Os", "-flto"])
+
+
+def test_the_cortex_m0_kernels_run_on_later_cores():
+    check_bare(cases("cortex-m0")[2:12], "cortex-m4")
+
+
 @pytest.mark.parametrize("arch", sorted(set(CHIPS.values())))
 def test_a_header_for_one_chip_gives_the_same_bits_on_another(tmp_path, arch):
     need("gcc")

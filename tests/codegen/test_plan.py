@@ -34,9 +34,11 @@ def test_without_a_budget_only_an_unknown_chip_gets_small_code():
 
 @pytest.mark.parametrize("chip", ["cortex-m0", "cortex-m4", "rv32"])
 def test_mixed_plans_give_the_same_bits(chip):
+    device = quantise(random_model(0, **NETWORK)[0])
+    small, fast = (render_header(device, "m", chip, each).flash for each in ("size", "speed"))
     cases = [
         case(f"m{budget}", NETWORK, "int16", chip, max_flash=budget, count=10)
-        for budget in (2400, 3000, 4000, 6000)
+        for budget in range(small, fast, (fast - small) // 4)
     ]
     assert any("partly" in each.header.summary for each in cases)
     check_bare(cases, chip)
