@@ -1,9 +1,10 @@
 """NEON on a Raspberry Pi, 32-bit or 64-bit: loops over vectors, in intrinsics."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from perceptc.codegen.kernels.base import Architecture, Job, Kernel
 
@@ -31,9 +32,10 @@ def _fixed(job: Job) -> Kernel:
     lane_of = {position: lane for lane, position in enumerate(lanes)}
     used = [lane_of[each.position] for each in job.inputs]
 
-    def spread(values: object, dtype: type = np.int64) -> NDArray[np.generic]:
-        table: NDArray[np.generic] = np.zeros((*np.shape(values)[:-1], len(lanes)), dtype)  # type: ignore[arg-type]
-        table[..., used] = values
+    def spread(values: ArrayLike) -> NDArray[Any]:
+        given = np.asarray(values)
+        table = np.zeros((*given.shape[:-1], len(lanes)), given.dtype)
+        table[..., used] = given
         return table
 
     offsets = spread([each.offset for each in job.inputs]).tolist()
@@ -42,7 +44,7 @@ def _fixed(job: Job) -> Kernel:
         "vectors": vectors,
         "last": length - 8,
         "weights": spread(job.layer.weights),
-        "factors": spread([2.0**each.shift for each in job.inputs], np.float32),
+        "factors": spread([2.0**each.shift for each in job.inputs]),
         "shifts": spread([each.shift for each in job.inputs]),
         "offsets": offsets if any(offsets) else None,
         "masks": masks if len(job.inputs) < length else None,
