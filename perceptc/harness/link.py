@@ -9,8 +9,8 @@ from perceptc.harness.port import LinkError, Port
 from perceptc.harness.protocol import ABOUT, SAFE_FRAME, VERSION, About, Frame, Kind, decode, encode
 
 Trace = Callable[[str], None]
-_FIRST_WAIT, _LONGEST_WAIT = 0.05, 0.3  # Seconds, on top of what replies have been taking.
-_SETTLE = 0.001
+_WAIT = 0.05  # Seconds, on top of what replies have been taking.
+_BACK_OFF = 0.001  # Per attempt. It ends any chase between repeats and replies to earlier ones.
 _KEPT = 1024  # Bytes of noise kept for the error message. It is more than any frame.
 
 
@@ -70,8 +70,9 @@ class Link:
             self._log(">", frame)
             self.port.write(wire)
             self.traffic.sent += len(wire)
-            wait = min(_FIRST_WAIT * attempts, _LONGEST_WAIT) + 2 * self._slowest + on_wire
-            if reply := self._await(expect, wait, settle=_SETTLE * attempts):
+            settle = _BACK_OFF * attempts
+            wait = _WAIT + 2 * (self._slowest + settle) + on_wire
+            if reply := self._await(expect, wait, settle):
                 return self._accept(reply)
         raise self._diagnosis(wire)
 
