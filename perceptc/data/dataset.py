@@ -33,3 +33,5 @@ class Dataset:
     groups: NDArray[np.intp] | None = None
     """Each row's group, numbered from 0, if a group column was read."""
     group_column: str | None = None
+    weights: NDArray[np.float64] | None = None
+    """Each row's weight in training, if a column of weights was read."""

@@ -1,102 +1,221 @@
-"""Reads data files: to train a model, or to run one."""
+"""The last stage: gives each column of a table its part, to train a model or to run one."""
 
-import csv
-import io
 import os
 from collections.abc import Sequence
-from pathlib import Path
+from typing import Any
 
 import numpy as np
-from charset_normalizer import from_bytes
-from numpy.typing import NDArray
 
-from perceptc.data.bundled import BUNDLED, bundled_path
+from perceptc.data.cells import UNLISTED
+from perceptc.data.clocks import CLOCK, COUNTER, IDENTIFIER
 from perceptc.data.dataset import Dataset
+from perceptc.data.features import categories_of, kind_of, matrix, why_left_out
+from perceptc.data.labels import Labels, column_labels, file_labels, find_label
+from perceptc.data.load import Loader, Progress
+from perceptc.data.matching import Wanted, match
+from perceptc.data.options import ColumnRef, Options
+from perceptc.data.source import is_bundled
+from perceptc.data.spelling import listed, quoted
+from perceptc.data.table import Table, column_names, locate
+from perceptc.data.values import values_of
 from perceptc.errors import InputError
 from perceptc.files import StrPath
+from perceptc.model.features import Category
+from perceptc.model.limits import MAX_FEATURES
 from perceptc.model.trained import Model
 
 Sources = StrPath | Sequence[StrPath]
+"""Files, `-` for standard input, or the name of a bundled set."""
+RECORDING = "recording"
+"""The column that numbers the takes in a captured file."""
 
 
 def read_training(
-    sources: Sources, label: str | int | None = None, drop: Sequence[str | int] = ()
+    sources: Sources,
+    label: ColumnRef | None = None,
+    drop: Sequence[ColumnRef] = (),
+    *,
+    progress: Progress | None = None,
+    **more: Any,
 ) -> Dataset:
-    """Read files, or a bundled set. Columns go by name or by 1-based position."""
-    header, rows, bundled = _table(sources)
-    target = len(header) - 1 if label is None else _find(header, label)
-    dropped = {target, *(_find(header, column) for column in drop)}
-    names = tuple(name for index, name in enumerate(header) if index not in dropped)
-    classes, y = np.unique([row[target] for row in rows], return_inverse=True)
-    if len(classes) < 2:
-        raise InputError(
-            f"Column '{header[target]}' holds one class only. Add rows of another class, "
-            "or name the label column with --label."
-        )
-    X = _numbers(header, rows, names)
-    none = (None,) * len(names)
-    return Dataset(X, y, tuple(classes.tolist()), names, none, header[target], bundled=bundled)
+    """Read labelled data, and choose its features. `more` are the other fields of `Options`."""
+    options = Options(label, drop, **more)
+    table = Loader(options, progress=progress).load(_paths(sources))
+    given, spare = _given(table, options)
+    kept = {table.find(ref, "--keep") for ref in options.keep}
+    kinds = {column: kind_of(table, column) for column in spare}
+    reasons = {column: why_left_out(table, column, kinds[column]) for column in spare}
+    for column in kept & kinds.keys():
+        if reasons[column] and kinds[column] != "empty":
+            reasons[column] = None
+            kinds[column] = "numbers" if kinds[column] == "numbers" else "categories"
+    target = given.get("label")
+    if target is None and not options.file_labels:
+        target = find_label(table, reasons)
+    columns = [column for column in spare if column != target]
+    if len(columns) == 1 and reasons[columns[0]] == COUNTER:
+        reasons[columns[0]] = None  # With nothing beside it, it is a sweep of the one reading.
+
+    for column in columns:
+        if kinds[column] == "numbers" and not reasons[column]:
+            table.skip_texts(column)
+            if table.wordy[column]:
+                infinite = np.flatnonzero(np.isinf(table.cells[:, column]))
+                table.skip(infinite, f"with infinity in {quoted(table.names[column])}", column)
+    table.check()
+    labels = file_labels(table) if target is None else column_labels(table, target)
+    _require_classes(table, labels, target)
+
+    features: list[tuple[int, Category | None]] = []
+    for column in columns:
+        if not reasons[column]:
+            found = categories_of(table, column) if kinds[column] == "categories" else [None]
+            features += [(column, category) for category in found]
+            reasons[column] = None if found else "one text throughout"
+    _report(table, {c: r for c in columns if (r := reasons[c])}, len(features))
+    wanted = Wanted(
+        tuple(column_names([table.names[at] + (f"={c.value}" if c else "") for at, c in features])),
+        tuple(category for _, category in features),
+        labels[0],
+        None if target is None else table.names[target],
+        table.named,
+    )
+    return _dataset(table, wanted, [column for column, _ in features], labels, given)
 
 
-def read_for(model: Model, sources: Sources, labelled: bool = False) -> Dataset:
-    """Read the model's features, matched by name, and if `labelled` its label column."""
-    header, rows, bundled = _table(sources)
+def read_for(
+    model: Model | Wanted,
+    sources: Sources,
+    labelled: bool = False,
+    *,
+    aligned: bool = False,
+    progress: Progress | None = None,
+    **more: Any,
+) -> Dataset:
+    """Read a model's features and, if `labelled`, each row's index among its classes.
+
+    With `aligned`, a row with text for a number keeps its place, as a row of infinities.
+    """
+    wanted = model if isinstance(model, Wanted) else _wanted(model)
+    options = Options(**more)
+    exact = [wanted.label_column, wanted.group_column]
+    table = Loader(options, wanted.sources, exact, progress).load(_paths(sources))
+    if options.group is None and locate(wanted.group_column or "", table.names) is not None:
+        options.group = wanted.group_column
+    given, spare = _given(table, options)
+    columns, target = match(table, wanted, spare, given.get("label"))
+    pairs = zip(columns, wanted.categories, strict=True)
+    numeric = [column for column, category in pairs if column is not None and category is None]
+    for column in numeric:
+        table.skip_texts(column)
+    table.check()
+    labels = None
+    if labelled and (target is None or options.file_labels):
+        labels = file_labels(table, wanted.classes)
+    elif labelled and target is not None:
+        labels = column_labels(table, target, wanted.classes)
+    elif aligned:
+        table.cells[np.flatnonzero(~table.used)[:, None], numeric] = np.inf
+        table.used[:] = True
+    return _dataset(table, wanted, columns, labels, given)
+
+
+def _paths(sources: Sources) -> list[str]:
+    return [
+        os.fspath(s) for s in ([sources] if isinstance(sources, str | os.PathLike) else sources)
+    ]
+
+
+def _wanted(model: Model) -> Wanted:
     names = tuple(feature.name for feature in model.features)
-    X = _numbers(header, rows, names if model.named_features else header[: len(names)])
-    y = None
-    if labelled:
-        target = _find(header, model.label_column or len(header))
-        known = {str(label): index for index, label in enumerate(model.classes)}
-        if unknown := {row[target] for row in rows} - set(known):
-            raise InputError(f"The model has no class '{min(unknown)}'. Train it on this data too.")
-        y = np.array([known[row[target]] for row in rows], np.intp)
-    none = (None,) * len(names)
-    return Dataset(X, y, model.classes, names, none, model.label_column, bundled=bundled)
+    categories = tuple(feature.category for feature in model.features)
+    return Wanted(names, categories, model.classes, model.label_column, model.named_features)
 
 
-def _table(sources: Sources) -> tuple[list[str], list[list[str]], str | None]:
-    header: list[str] = []
-    rows = []
-    bundled = None
-    for source in [sources] if isinstance(sources, str | os.PathLike) else sources:
-        path = Path(source)
-        if str(source) in BUNDLED and not path.is_file():
-            bundled, path = str(source), bundled_path(str(source))
-        try:
-            text = str(from_bytes(path.read_bytes()).best() or "")
-        except OSError as error:
-            raise InputError(f"Cannot read {source}: {error.strerror}.") from error
-        reader = csv.reader(io.StringIO(text, newline=""))
-        first = next(reader, [])
-        if header and first != header:
-            raise InputError(f"{source} has other columns than the file before it.")
-        header = first
-        for row in filter(None, reader):
-            if len(row) != len(header):
-                raise InputError(
-                    f"{source}, line {reader.line_num}: {len(row)} fields, "
-                    f"but the header has {len(header)}. Mend or delete the line."
-                )
-            rows.append(row)
-    if not rows:
-        raise InputError("There are no rows of data.")
-    return header, rows, bundled
+def _given(table: Table, options: Options) -> tuple[dict[str, int], list[int]]:
+    """The columns to which the user gave a part, and those that are neither these nor dropped."""
+    refs = {"label": options.label, "group": options.group, "weight": options.weight}
+    given = {part: table.find(ref, f"--{part}") for part, ref in refs.items() if ref is not None}
+    dropped = {table.find(ref, "--drop") for ref in options.drop}
+    if given.get("label") in dropped:
+        raise InputError("--label and --drop name the same column. Leave out one of them.")
+    if dropped:
+        names = [quoted(table.names[column]) for column in sorted(dropped)]
+        table.notes.append(f"Left out {listed(names)}, as asked.")
+    if "weight" in given:
+        table.skip_texts(given["weight"])
+        table.skip(np.flatnonzero(np.isnan(table.cells[:, given["weight"]])), "without a weight")
+    return given, sorted(set(range(len(table.names))) - dropped - set(given.values()))
 
 
-def _find(header: list[str], column: str | int) -> int:
-    if column in header:
-        return header.index(str(column))
-    if str(column).isdecimal() and 1 <= int(column) <= len(header):
-        return int(column) - 1
-    raise InputError(f"There is no column '{column}'. The columns are: {', '.join(header)}.")
+def _require_classes(table: Table, labels: Labels, target: int | None) -> None:
+    if len(labels[0]) < 2:
+        where = (
+            "The file names give"
+            if target is None
+            else f"Column {quoted(table.names[target])} holds"
+        )
+        held = f"only one class, {quoted(labels[0][0])}" if labels[0] else "no class"
+        raise InputError(
+            f"{where} {held}, and training needs at least two. Add rows or files of another "
+            "class, or name the label column with --label."
+        )
 
 
-def _numbers(header: list[str], rows: list[list[str]], names: Sequence[str]) -> NDArray[np.float32]:
-    X = np.empty((len(rows), len(names)), np.float32)
-    for at, name in enumerate(names):
-        index = _find(header, name)
-        try:
-            X[:, at] = [float(row[index]) for row in rows]
-        except ValueError as error:
-            raise InputError(f"Column '{name}': {error}. Mend it, or --drop it.") from error
-    return X
+def _report(table: Table, reasons: dict[int, str], n_features: int) -> None:
+    """Note what was left out and why, and stop unless the features that remain will do."""
+    for reason in dict.fromkeys(reasons.values()):
+        shown = [quoted(table.names[column]) for column in reasons if reasons[column] == reason]
+        undo = " (--keep overrules this)" if reason in (CLOCK, COUNTER, IDENTIFIER) else ""
+        table.notes.append(f"Left out {listed(shown)}: {reason}{undo}.")
+    if not n_features:
+        raise InputError(
+            " ".join([f"{table.source} has no column to use as a feature.", *table.notes])
+            + " Check the --delimiter and the --label."
+        )
+    if n_features > MAX_FEATURES:
+        raise InputError(
+            f"{table.source} has {n_features:,} features, and the limit is {MAX_FEATURES}. "
+            "Leave some out."
+        )
+
+
+def _dataset(
+    table: Table,
+    wanted: Wanted,
+    columns: Sequence[int | None],
+    labels: Labels | None,
+    given: dict[str, int],
+) -> Dataset:
+    table.check()
+    used, group, recording = table.used, given.get("group"), locate(RECORDING, table.names)
+    y = None if labels is None else labels[1][used]
+    if group is not None and (table.bits(group) == UNLISTED).any():
+        raise InputError(f"--group: {quoted(table.names[group])} has too many different values.")
+    groups = (
+        None
+        if group is None
+        else np.unique(values_of(table, group).index[used], return_inverse=True)[1]
+    )
+    breaks = table.breaks()
+    for marks in (y, groups, None if recording is None else table.bits(recording)[used]):
+        if marks is not None:
+            breaks[1:] |= marks[1:] != marks[:-1]
+    source = table.files[0].source
+    return Dataset(
+        X=matrix(table, columns, wanted.categories),
+        y=y,
+        classes=wanted.classes,
+        names=wanted.names,
+        categories=wanted.categories,
+        label_column=wanted.label_column,
+        named=wanted.named,
+        notes=(*table.notes, *(note for file in table.files for note in file.notes())),
+        bundled=source if len(table.files) == 1 and is_bundled(source) else None,
+        starts=np.flatnonzero(breaks),
+        groups=groups,
+        group_column=None if group is None else table.names[group],
+        weights=table.cells[used, given["weight"]].astype(np.float64)
+        if "weight" in given
+        else None,
+    )

@@ -1,0 +1,126 @@
+"""Tells the header from titles, units, boot messages and data."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice, pairwise
+
+from perceptc.data.clocks import names_bookkeeping
+from perceptc.data.records import Record, Row, fits, trimmed
+from perceptc.data.spelling import Style, is_gap, key, listed, unit_of
+from perceptc.errors import InputError
+
+LABEL_NAMES = ("label", "labels", "class", "classes", "target")
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|-|°.*|%|units?|text|[mµuk]?(?:m|s|g|v|a|hz|pa|t)|hpa|dps|deg.?|\w+/s.{0,2}",
+    re.IGNORECASE,
+)
+_MESSAGE = re.compile(r"(?<!Unnamed): ?[\d(]|!|\.\.\.")
+_NAME = re.compile(r"[^\W\d][^\s:!]*(?: [^\s\d]\S*)?(?<![.:!])")
+
+Units = list[str | None]
+"""The unit of each column that holds numbers."""
+
+
+def find_header(
+    top: Iterator[Record], body: list[Row], units: Units, told: bool | None, hints: set[str]
+) -> tuple[Record | None, int]:
+    """Return the header, and the offset at which the table starts. `body` samples the rows."""
+    numeric = sum(unit is not None for unit in units)
+    titles = []
+    for first in (record for record in top if any(record.cells)):
+        if _is_data(first.cells, units):
+            break
+        # A header may be written as a comment, as `numpy.savetxt` does.
+        cells = [re.sub(r"^(?:#+|//)\s*(?=\S)", "", first.cells[0]), *first.cells[1:]]
+        if numeric and _may_name(cells, body, len(units)):
+            titles.append(first._replace(cells=cells))
+    if told is False:
+        return None, first.offset
+
+    def merit(title: Record) -> tuple[int, bool, int]:
+        names = set(title.cells) - {""}
+        worth = sum(1 if _UNIT.fullmatch(name) else 2 for name in names)
+        return len(hints & {*map(key, names)}), _covers(title.cells, body), worth
+
+    header = max(reversed(titles), key=merit, default=None)
+    if header is None and (told or _is_disguised(first.cells, body, units, hints)):
+        header = first
+    if header:
+        return header, header.offset
+    # Opening a serial monitor shows a few stale rows, and then resets the board.
+    later = (r for r in islice(top, 50) if numeric > 1 and len(r.cells) == len(units))
+    listing = (r for r in later if re.search(rb"[,;\t]", r.text) and not any(map(is_gap, r.cells)))
+    return next((r for r in listing if all(map(_NAME.fullmatch, r.cells))), None), first.offset
+
+
+def fitted(header: Row, body: list[Row], units: Units, source: str) -> Row:
+    """One name for each column. R leaves out the first name, and people the last."""
+    names, width = trimmed(header), len(units)
+    if width <= len(header) and len(names) <= len(body[0]):
+        return header[: max(width, len(names))]
+    if names[0] == "#" and len(names) == width + 1:
+        return names[1:]
+    if len(names) == width - 1:
+        first = [row[0] for row in body]
+        counts = all(map(str.isdecimal, first)) and all(int(a) < int(b) for a, b in pairwise(first))
+        first_unnamed = units[0] is None or counts
+        if first_unnamed and not (names_bookkeeping(names[0]) and units[1] is not None):
+            return ["", *names]
+        if units[-1] is None:
+            return [*names, "label"]
+    raise InputError(
+        f"The header of {source} has {len(names)} names ({listed(names, 4)}), but its rows have "
+        f"{width} fields. Mend the header, name the --delimiter, or skip it with --no-header."
+    )
+
+
+def _is_data(row: Row, units: Units) -> bool:
+    if not fits(row, len(units)):
+        return False
+    cells = [(cell, unit) for cell, unit in zip(row, units, strict=False) if unit is not None]
+    if not cells:
+        return len(trimmed(row)) >= min(2, len(units))
+    numbers = sum(unit_of(cell) in (unit, "") for cell, unit in cells)
+    gaps = sum(is_gap(cell) for cell, _ in cells)
+    padded_title = not numbers and not all(cell for cell, _ in cells)
+    return 2 * numbers > len(cells) or (numbers + gaps == len(cells) and not padded_title)
+
+
+def _covers(header: Row, body: list[Row]) -> bool:
+    return len(trimmed(header)) <= len(body[0]) and len(header) >= len(trimmed(body[0]))
+
+
+def _may_name(row: Row, body: list[Row], width: int) -> bool:
+    """Whether a line is meant as a header, though it may be of the wrong width."""
+    names = [name for name in row if name not in ("", "#")]
+    unlike = sum(unit_of(name) == "" or bool(_MESSAGE.search(name)) for name in names)
+    if 2 * len(names) < width - (width > 2) or 2 * unlike >= len(names):
+        return False
+    if _covers(row, body):
+        return not names[-1].endswith((":", "!", "...")) or names[0].endswith(":")
+    return len(names) > 1 and all(map(_NAME.fullmatch, names))
+
+
+def _is_disguised(row: Row, body: list[Row], units: Units, hints: set[str]) -> bool:
+    """Whether a line that could be a row is the header, such as `410,435,460,fruit`."""
+    others = [other for other in body if other != row]
+    strangers = {
+        column: cell
+        for column, cell in enumerate(row[: len(units)])
+        if not (is_gap(cell) or unit_of(cell) == "" or any(cell == r[column] for r in others))
+    }
+    if any(key(cell) in hints or key(cell) in LABEL_NAMES for cell in strangers.values()):
+        return True
+    if all(unit is None for unit in units):
+        return 2 * len(strangers) > len(row)
+    values = [value for cell in row if (value := Style().number(cell)) is not None]
+    if len(values) > 2 and row[-len(values) :] == list(map(str, range(len(values)))):
+        return len(values) > 5 or not all(cell.isdigit() for other in body for cell in other)
+    unexpected = sum(
+        2 * len({other[column] for other in others}) <= len(others)
+        if units[column] is None
+        else unit_of(cell) != units[column]
+        for column, cell in strangers.items()
+    )
+    rising = all(a < b for a, b in pairwise(values))
+    return rising and len(body) > 5 and unexpected >= (1 if len(values) > 2 else 2)

@@ -1,0 +1,105 @@
+"""The third stage: from the first chunk, the delimiter, the header and the columns' styles."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from perceptc.data.forms import Text, spread
+from perceptc.data.header import find_header, fitted
+from perceptc.data.options import Options
+from perceptc.data.records import Record, Row, fits, records, trimmed
+from perceptc.data.spelling import Style, is_number, styles, usual_unit
+from perceptc.errors import InputError
+from perceptc.model.limits import MAX_FEATURES
+
+MAX_COLUMNS = 2 * MAX_FEATURES
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where the table stands in a text, and how it is written."""
+
+    delimiter: str
+    quote: str
+    header: Row | None
+    styles: list[Style]
+    numeric: list[bool]
+    """Per column, whether it holds mostly numbers."""
+    decimals: int
+    """How many decimals every number of the last column has, or 0."""
+    header_text: bytes
+    start: int
+    """The offset of what follows the titles: the header, or else the first row."""
+
+
+def find_layout(head: bytes, text: Text, source: str, options: Options, hints: set[str]) -> Layout:
+    """`hints` are the keys of names that the header may have."""
+    lines = spread(head)
+    delimiter = text.delimiter or options.delimiter or _delimiter(lines, text.quote)
+    body = _body(_rows(lines, delimiter, text.quote), text.names)
+    if not body:
+        raise InputError(f"{source} has no rows of data.")
+    width = len(text.names or ()) or max(len(trimmed(row)) for row in body)
+    if width > MAX_COLUMNS:
+        raise InputError(f"{source} has {width:,} columns. The limit is {MAX_FEATURES} features.")
+    units = [usual_unit(cells) for cells in zip(*body, strict=False)][:width]
+
+    header, start = None, 0
+    if text.names:
+        header = Record(0, b"", list(text.names))
+    else:
+        top = records(head, delimiter, text.quote)
+        header, start = find_header(top, body, units, options.header, hints)
+    body = [row for row in body if not header or row != header.cells] or body
+    names = fitted(header.cells, body, units, source) if header else None
+    width = len(names) if names else width
+    columns = (list(zip(*body, strict=False)) + [()] * width)[:width]
+    places = {len(cell.partition(".")[2]) for cell in columns[-1][:-1] if is_number(cell)}
+    return Layout(
+        delimiter,
+        text.quote,
+        names,
+        styles(columns, delimiter, options.decimal),
+        [unit is not None for unit in units + [None] * width][:width],
+        places.pop() if len(places) == 1 and len(body) > 20 else 0,
+        header.text if header else b"",
+        start,
+    )
+
+
+def _rows(lines: list[bytes], delimiter: str, quote: str) -> list[Row]:
+    rows = (next(records(line + b"\n", delimiter, quote)).cells for line in lines)
+    return [row for row in rows if any(row)]
+
+
+def _body(rows: list[Row], names: Sequence[str] | None = None) -> list[Row]:
+    """The rows of the commonest width, and of those the ones with numbers, if most have."""
+    if names:
+        return [row for row in rows if fits(row, len(names))]
+    widths: Counter[int] = Counter()
+    numbers = [any(map(is_number, row)) for row in rows]
+    for row, has_numbers in zip(rows, numbers, strict=True):
+        widths[len(row)] += 10 if has_numbers else 1
+    width = max(widths, key=lambda width: (widths[width], width), default=0)
+    alike = [index for index, row in enumerate(rows) if len(row) == width]
+    counted = [index for index in alike if numbers[index]]
+    return [rows[index] for index in (counted if 4 * len(counted) >= len(alike) else alike)]
+
+
+def _delimiter(lines: list[bytes], quote: str) -> str:
+    """The one that uncovers most numbers, in rows of one width."""
+    lines = lines[:: len(lines) // 30 | 1]
+
+    def merit(delimiter: str) -> tuple[int, int]:
+        if not any(ord(delimiter) in line for line in lines):
+            return 0, 0
+        body = [row for row in _body(_rows(lines, delimiter, quote)) if len(trimmed(row)) > 1]
+        # Cut at its decimal comma, a number would count as two.
+        numbers = [cell for row in body for cell in row if is_number(cell)]
+        return sum(3 if cell.count(",") == 1 else 1 for cell in numbers), len(body)
+
+    merits = {delimiter: merit(delimiter) for delimiter in "\t;|, "}
+    # Names and labels have spaces too, so spaces count only where tabs do not divide the rows.
+    merits[" "] = (0, 0) if 2 * merits["\t"][1] > len(lines) else merits[" "]
+    best = max(merits, key=lambda d: (merits[d][0], merits[d][1] / (2 if d == " " else 1)))
+    return best if any(merits[best]) else ","

@@ -1,0 +1,114 @@
+"""Finds a model's columns in a table: by name, or by position where either side has no names."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from perceptc.data.features import kind_of, why_left_out
+from perceptc.data.header import LABEL_NAMES
+from perceptc.data.spelling import listed, quoted
+from perceptc.data.table import Table, match_names, position_of
+from perceptc.data.values import indices_in, values_of
+from perceptc.errors import InputError
+from perceptc.model.features import Category
+from perceptc.model.limits import MAX_CLASSES
+from perceptc.model.trained import Label
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """All that the reader needs to know of a model."""
+
+    names: tuple[str, ...]
+    categories: tuple[Category | None, ...]
+    classes: tuple[Label, ...]
+    label_column: str | None = None
+    named: bool = True
+    group_column: str | None = None
+
+    @property
+    def sources(self) -> list[str]:
+        """The name of the column that each feature comes from."""
+        return [
+            c.column if c else name for name, c in zip(self.names, self.categories, strict=True)
+        ]
+
+
+def match(
+    table: Table, wanted: Wanted, spare: list[int], label: int | None
+) -> tuple[list[int | None], int | None]:
+    """Return each feature's column among the `spare` ones, and the label's if there is one."""
+    names = list(dict.fromkeys(wanted.sources))
+    if table.named and wanted.named:
+        columns, label = _by_name(table, wanted, names, spare, label)
+    else:
+        columns, label = _by_position(table, wanted, names, spare, label)
+    found = dict(zip(names, columns, strict=True))
+    return [found[name] for name in wanted.sources], label
+
+
+def _by_name(
+    table: Table, wanted: Wanted, names: list[str], spare: list[int], label: int | None
+) -> tuple[list[int | None], int | None]:
+    found = match_names([*names, wanted.label_column or ""], [table.names[c] for c in spare])
+    *columns, stored = [None if index is None else spare[index] for index in found]
+    missing = [quoted(name) for name, column in zip(names, columns, strict=True) if column is None]
+    if missing and not table.sparse:
+        raise InputError(
+            f"{table.source} lacks the model's column {listed(missing)}. Columns are matched by "
+            f"name, and it has {listed(list(map(quoted, table.names)))}. Rename or add them."
+        )
+    rest = [column for column in spare if column not in set(columns)]
+    usual = [
+        rest[i] for i in match_names(LABEL_NAMES, [table.names[c] for c in rest]) if i is not None
+    ]
+    if wanted.label_column is None:
+        usual += [column for column in reversed(rest) if _holds_labels(table, column, wanted)]
+    return columns, next((c for c in (label, stored, *usual) if c is not None), None)
+
+
+def _by_position(
+    table: Table, wanted: Wanted, names: list[str], spare: list[int], label: int | None
+) -> tuple[list[int | None], int | None]:
+    """Try the layout of the training file, and then the features alone in their order."""
+    places = [p for name in names if (p := position_of(name)) is not None and not wanted.named]
+    stored = position_of(wanted.label_column)
+    width = max([*places, stored or 0]) + 1 if len(places) == len(names) else 0
+    as_trained = len(table.names) == width and set(places) <= set(spare)
+    if as_trained and (stored is None or label is not None or _holds_labels(table, stored, wanted)):
+        return list(places), stored if label is None else label
+    told = label is not None
+    if not told and len(spare) > len(names):
+        label = next((c for c in (spare[-1], spare[0]) if _holds_labels(table, c, wanted)), None)
+    columns = [column for column in spare if column != label]
+    unlabelled = [place - (stored is not None and place > stored) for place in places]
+    if stored is not None and len(table.names) == width - 1 and set(unlabelled) <= set(spare):
+        if label is None:
+            return list(unlabelled), None
+        if not told and not table.wordy[label] and len(columns) == len(names):
+            raise InputError(
+                f"Column {label + 1} of {table.source} may be the label or a feature. "
+                "Name the label with --label, or --drop the columns that are not features."
+            )
+    if len(columns) > len(names):
+        columns = [
+            column for column in columns if not why_left_out(table, column, kind_of(table, column))
+        ]
+    if len(columns) != len(names):
+        raise InputError(
+            f"The model takes {len(names)} columns, but {table.source} has {len(table.names)}, "
+            "and without names on both sides they are matched by position. "
+            "Name the label with --label, and --drop what is not a feature."
+        )
+    if wanted.named:
+        table.notes.append(f"With no header, the columns were taken as {listed(names)}.")
+    return list(columns), label
+
+
+def _holds_labels(table: Table, column: int, wanted: Wanted) -> bool:
+    """Whether most of a column's cells are the model's classes."""
+    if len(table.distinct(column)[0]) > 4 * MAX_CLASSES:
+        return False
+    values = values_of(table, column)
+    known = np.array(indices_in(list(map(str, wanted.classes)), values.texts)) >= 0
+    return bool(np.dot(known, values.counts) > 0.8 * sum(values.counts))

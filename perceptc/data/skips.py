@@ -1,0 +1,54 @@
+"""The account of the lines that were not used."""
+
+from dataclasses import dataclass, field
+
+from perceptc.errors import InputError
+
+NOT_DATA = "that held no data"
+_SHOWN = 10
+
+
+@dataclass
+class Skips:
+    """The lines of one file that were skipped, by reason, and what else its reader should say."""
+
+    source: str
+    faults: int = 0
+    """Damaged rows, and repeated interruptions. Titles, comments and headers are neither."""
+    code_page: str | None = None
+    """The encoding, if it had to be guessed."""
+    _counts: dict[str, int] = field(default_factory=dict)
+    _lines: dict[str, list[str]] = field(default_factory=dict)
+    _first_fault: str = ""
+
+    def add(self, reason: str, lines: list[int], faults: int = 0, example: str = "") -> None:
+        """Record lines. `reason` follows the word "lines", and `example` is from the first."""
+        if not lines:
+            return
+        self._counts[reason] = self._counts.get(reason, 0) + len(lines)
+        shown = self._lines.setdefault(reason, [])
+        details = [f" ({example})" if example and not shown else "", *[""] * _SHOWN]
+        shown += [f"{n}{d}" for n, d in zip(lines[: _SHOWN - len(shown)], details, strict=False)]
+        if faults and not self.faults:
+            self._first_fault = f"line {lines[0]}, one {reason}" + f" ({example})" * bool(example)
+        self.faults += faults
+
+    def check(self, rows: int) -> None:
+        """Stop if so much was skipped that the `rows` that are left cannot be trusted."""
+        if self.faults > max(3, rows / 10) or self.faults > rows / 5:
+            raise InputError(
+                f"{self.source} has too many bad lines: {self.faults:,} beside {rows:,} good rows. "
+                f"Among them is {self._first_fault}. Mend or delete them, --drop a column that "
+                "is at fault, or name the --delimiter or the --decimal mark."
+            )
+        if not rows:
+            raise InputError(" ".join([f"{self.source} has no rows of data.", *self.notes()]))
+
+    def notes(self) -> list[str]:
+        guess = f"Read {self.source} as {self.code_page}. If letters look wrong, give --encoding."
+        notes = [guess] if self.code_page else []
+        for reason, count in self._counts.items():
+            lines = "line" if count == 1 else "lines"
+            shown = ", ".join(self._lines[reason]) + (", ..." if count > _SHOWN else "")
+            notes.append(f"Skipped {count:,} {lines} of {self.source} {reason}: {lines} {shown}.")
+        return notes

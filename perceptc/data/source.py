@@ -1,0 +1,120 @@
+"""The first stage: a file, a pipe or a bundled set becomes chunks of whole lines in UTF-8."""
+
+import codecs
+import gzip
+import io
+import re
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import BinaryIO, cast
+
+from perceptc.data.bundled import BUNDLED, bundled_path
+from perceptc.data.skips import Skips
+from perceptc.errors import InputError
+
+CHUNK = 1 << 20
+MAX_LINE = 1 << 20
+_ENCODINGS = [
+    "utf-8",
+    "cp1252",
+    "cp1250",
+    "cp1251",
+    "cp1253",
+    "cp1254",
+    "cp932",
+    "gb18030",
+    "cp949",
+]
+_WIDE_ENCODINGS = ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+_PRINTABLE_FIELDS = re.compile(rb"(?=.*[,;| \t])[\t -\xff]+")
+_WORD = re.compile(rb"[^,;\t ]+")
+_COLOUR = re.compile(rb"\x1b\[[0-9;]*[A-Za-z]")
+
+
+def is_bundled(source: str) -> bool:
+    """A file wins over a bundled set of the same name."""
+    return source in BUNDLED and not Path(source).is_file()
+
+
+@contextmanager
+def opened(source: str) -> Iterator[io.BufferedReader]:
+    """Open a source, unpacked if it is gzipped. `-` is standard input."""
+    try:
+        with ExitStack() as stack:
+            if source == "-":
+                raw: BinaryIO = sys.stdin.buffer
+            else:
+                path = bundled_path(source) if is_bundled(source) else Path(source)
+                raw = stack.enter_context(path.open("rb"))
+            file: io.BufferedReader = io.BufferedReader(cast(io.RawIOBase, raw))
+            stack.callback(file.detach)
+            packed = file.peek(3).startswith(b"\x1f\x8b\x08")
+            yield cast(io.BufferedReader, gzip.GzipFile(fileobj=file)) if packed else file
+    except FileNotFoundError as error:
+        raise InputError(
+            f"There is no file {source}. Give a data file, or one of: {', '.join(BUNDLED)}."
+        ) from error
+    except (OSError, EOFError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"Cannot read {source}: {cause}.") from error
+
+
+def chunks(file: BinaryIO, skips: Skips, encoding: str | None) -> Iterator[bytes]:
+    """Yield the text without what a terminal adds to it. Only the last chunk may lack a newline."""
+    rest = b""
+    for block in _decoded(file, skips, encoding):
+        text = rest + _plain(block)
+        end = max(text.rfind(b"\n"), text.rfind(b"\r", 0, -1)) + 1
+        if b'"' in text and text.count(b'"', 0, end) % 2:  # A quoted cell may go on below.
+            end = text.rfind(b"\n", 0, text.rfind(b'"', 0, end)) + 1 or end
+        whole, rest = text[:end], text[end:]
+        if b"\r" in whole:
+            whole = whole.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if (whole.find(b"\n") if whole else len(rest)) > MAX_LINE:
+            raise InputError(
+                f"{skips.source} has a line longer than the limit of {MAX_LINE >> 20} MB. "
+                "Give a table with one sample on each line."
+            )
+        if whole:
+            yield whole
+    if rest:
+        yield rest.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+def _decoded(file: BinaryIO, skips: Skips, encoding: str | None) -> Iterator[bytes]:
+    decoder = None
+    while block := file.read(CHUNK):
+        if decoder is None and (name := encoding or _encoding(block)):
+            decoder = codecs.getincrementaldecoder(name)("replace")
+            skips.code_page = None if encoding or name.lower().startswith("utf") else name
+        yield decoder.decode(block).encode(errors="replace") if decoder else block
+
+
+def _encoding(block: bytes) -> str | None:
+    """Ask chardet, unless the block is ASCII but for a serial line's noise."""
+    if block.isascii():
+        return None
+    evidence, known = block, _WIDE_ENCODINGS
+    if 4 * block.strip(b"\0").count(0) < len(block):
+        lines = [line for line in block.splitlines() if not line.isascii()]
+        words = _WORD.findall(b" ".join(filter(_PRINTABLE_FIELDS.fullmatch, lines[:1000])))
+        evidence, known = (
+            b"".join(w + b" " for w in dict.fromkeys(words) if not w.isascii()),
+            _ENCODINGS,
+        )
+    if not evidence:
+        return None
+    import chardet
+
+    return chardet.detect(evidence, include_encodings=known, no_match_encoding=None)["encoding"]
+
+
+def _plain(text: bytes) -> bytes:
+    if b"\x1b" in text:
+        text = _COLOUR.sub(b"", text)
+    if not text.isascii():
+        text = text.replace(codecs.BOM_UTF8, b"")
+    return text.replace(b"\0", b"")

@@ -1,0 +1,142 @@
+"""The cells of one or more files, before any column has a meaning."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptc.data.cells import GAP, Vocabulary
+from perceptc.data.options import ColumnRef
+from perceptc.data.skips import Skips
+from perceptc.data.spelling import is_gap, key, listed, quoted
+from perceptc.errors import InputError
+
+_MADE_UP = re.compile(r"column([1-9]\d{0,5})")
+
+
+def column_names(header: Sequence[str]) -> list[str]:
+    """Names that all differ. A column without one is called after its position."""
+    names: dict[str, None] = {}
+    for position, cell in enumerate(header, 1):
+        name = re.sub(r"\s*[\n\t]\s*", " ", cell) or f"column{position}"
+        while name in names:
+            name = f"{name}_{position}"
+        names[name] = None
+    return list(names)
+
+
+def position_of(name: str | None) -> int | None:
+    """The index of the column that a made-up name was given to."""
+    match = _MADE_UP.fullmatch(name or "")
+    return int(match[1]) - 1 if match else None
+
+
+def match_names(wanted: Sequence[str], names: Sequence[str]) -> list[int | None]:
+    """Find each name: as it is, or else in another letter case if just one spare name fits."""
+    exact = {name: index for index, name in enumerate(names)}
+    loose: dict[str, int | None] = {}
+    for name in set(names) - set(wanted):
+        loose[key(name)] = None if key(name) in loose else exact[name]
+    return [exact[name] if name in exact else loose.pop(key(name), None) for name in wanted]
+
+
+def locate(ref: ColumnRef, names: Sequence[str]) -> int | None:
+    """The index of the column that a user means."""
+    index = match_names([ref], names)[0] if isinstance(ref, str) else None
+    if index is None and re.fullmatch(r"[0-9]{1,9}", str(ref)) and 1 <= int(ref) <= len(names):
+        return int(ref) - 1
+    return index
+
+
+@dataclass(eq=False)
+class Table:
+    """Rows are never removed: `used` marks those that no stage has skipped."""
+
+    names: list[str]
+    named: bool
+    cells: NDArray[np.float32]
+    wordy: list[bool]
+    """Per column, whether any cell may be other than a finite number or a gap."""
+    vocabulary: Vocabulary
+    lines: NDArray[np.int64]
+    files: list[Skips]
+    sizes: list[int]
+    """The number of rows from each file."""
+    sparse: bool = False
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.used = np.ones(len(self.cells), bool)
+
+    @property
+    def source(self) -> str:
+        return listed([file.source for file in self.files], 3)
+
+    def find(self, ref: ColumnRef, option: str) -> int:
+        """The index of the column that an option names."""
+        index = locate(ref, self.names)
+        if index is None:
+            known = listed(list(map(quoted, self.names)), 20) if self.named else "not named"
+            raise InputError(
+                f"{option}: there is no column {quoted(ref)} in {self.source}. Give a name or a "
+                f"position from 1 to {len(self.names)}. The columns are {known}."
+            )
+        return index
+
+    def file_of(self) -> NDArray[np.intp]:
+        """Each row's index in `files`."""
+        return np.repeat(np.arange(len(self.sizes)), self.sizes)
+
+    def distinct(self, column: int) -> tuple[NDArray[np.uint32], NDArray[np.intp]]:
+        """The bits of the different cells in a column's used rows, and the count of each."""
+        return np.unique(self.bits(column)[self.used], return_counts=True)
+
+    def bits(self, column: int) -> NDArray[np.uint32]:
+        return self.cells.view(np.uint32)[:, column]
+
+    def as_numbers(self, column: int) -> None:
+        """Settle that spelling is no matter in a column, so that 007 is 7."""
+        if self.wordy[column] and (numbers := self.vocabulary.numbers):
+            rows = np.flatnonzero(np.isin(self.bits(column), list(numbers)))
+            with np.errstate(over="ignore"):
+                self.cells[rows, column] = [numbers[b] for b in self.bits(column)[rows].tolist()]
+
+    def skip_texts(self, column: int) -> None:
+        """Settle that a column holds numbers, so that a text is either a gap or damage."""
+        if not self.wordy[column]:
+            return
+        self.as_numbers(column)
+        rows = np.flatnonzero(np.isnan(self.cells[:, column]))
+        bits = self.bits(column)[rows]
+        texts = [b for b in set(bits.tolist()) if not is_gap(self.vocabulary.spell(b))]
+        reason = f"with text in the number column {quoted(self.names[column])}"
+        self.skip(rows[np.isin(bits, texts)], reason, column)
+        self.bits(column)[rows] = GAP
+
+    def skip(self, rows: NDArray[np.intp], reason: str, fault: int | None = None) -> None:
+        """Leave rows out. They count as damaged if the cause is a `fault` in that column."""
+        rows = rows[self.used[rows]]
+        self.used[rows] = False
+        parts = np.split(rows, np.searchsorted(rows, np.cumsum(self.sizes)[:-1]))
+        for file, part in zip(self.files, parts, strict=True):
+            if fault is None or not len(part):
+                file.add(reason, self.lines[part].tolist())
+            else:
+                example = quoted(self.vocabulary.spell(int(self.bits(fault)[part[0]])))
+                file.add(reason, self.lines[part].tolist(), len(part), example)
+
+    def check(self) -> None:
+        """Stop if any file has too many bad lines."""
+        parts = np.split(self.used, np.cumsum(self.sizes)[:-1])
+        for file, part in zip(self.files, parts, strict=True):
+            file.check(int(np.count_nonzero(part)))
+
+    def breaks(self) -> NDArray[np.bool_]:
+        """For each used row, whether it starts a file or follows a line that is not a used row."""
+        steps = np.diff(self.lines[self.used], prepend=0)
+        fresh = np.diff(self.file_of()[self.used], prepend=-1) != 0
+        # Some programs write a blank line after every row.
+        spacing = 1 if (steps[~fresh] == 1).any() else 2
+        return np.asarray(fresh | (steps > spacing))

@@ -1,0 +1,239 @@
+"""Which column is the label, which are features, and which are neither."""
+
+import numpy as np
+import pytest
+
+from perceptc.data.read import read_training
+from perceptc.errors import InputError
+from perceptc.model.features import Category
+
+N = np.arange(60)
+RNG = np.random.default_rng(1)
+JITTER = RNG.integers(-2, 3, 60)
+NOISE = RNG.normal(size=60).round(3)
+
+
+def with_first(lines, name, values):
+    rows = [f"{value},{line}" for value, line in zip(values, lines[1:], strict=True)]
+    return rows if name is None else [f"{name},{lines[0]}", *rows]
+
+
+def labelled(labels, name="kind"):
+    readings = np.random.default_rng(2).normal(size=(len(labels), 2)).round(3)
+    return [f"a,b,{name}", *(f"{a},{b},{y}" for (a, b), y in zip(readings, labels, strict=True))]
+
+
+def labels_of(data):
+    return [data.classes[index] for index in data.y]
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("Id", RNG.permutation(60) + 1),
+        ("Unnamed: 0", N),
+        ("lfd", N + 140),
+        ("n", N % 20),
+        ("millis", 20 * N + JITTER + 9),
+        ("Time (s)", (N % 20) / 50),
+        ("time_ms", RNG.permutation(20 * N)),
+        ("t", np.cumsum(abs(NOISE))),
+        ("Arduino Timestamp (ms)", RNG.integers(0, 9999, 60)),
+        ("when", 1_557_877_291_193 + 13 * N),
+        ("host_time", N / 8),
+        ("when", [f"2024-05-0{1 + n // 20}" for n in N]),
+        ("when", [f"12:{n:02}:07.250" for n in N]),
+        ("recording", N // 10),
+        ("subject", [f"S{n // 10}" for n in N]),
+        ("note", [f"take number {n}" for n in N]),
+        ("tag", ["IMU"] * 60),
+        ("spare", [""] * 60),
+        (None, N),
+        (None, 20 * N + JITTER + 9),
+        (None, N / 50),
+    ],
+)
+def test_what_is_not_a_reading_is_left_out_and_named(read, lines, name, values):
+    data = read(with_first(lines, name, values))
+    np.testing.assert_array_equal(data.X, read(lines).X)
+    assert f"Left out '{name or 'column1'}'" in data.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("temperature", 20 + N / 4),
+        ("pressure", 101_000 + 7 * N),
+        ("battery_mv", 4200 - 3 * N),
+        ("rise_time", abs(NOISE)),
+        ("rise_time", np.sort(abs(NOISE))),
+        ("time", abs(NOISE)),
+        ("T", 20 + NOISE),
+        ("t1", 20 + N / 4),
+        ("echo_micros", RNG.integers(200, 9000, 60)),
+        ("uv_index", N // 10),
+        ("count", RNG.integers(0, 99, 60)),
+        ("hour", N % 24),
+        ("id", NOISE),
+        ("constant", N * 0),
+        (None, np.sort(NOISE)),
+        (None, N % 13),
+    ],
+)
+def test_a_reading_is_kept_though_it_rises_or_is_named_like_a_time(read, lines, name, values):
+    data = read(with_first(lines, name, values))
+    np.testing.assert_array_equal(data.X[:, 0], np.float32(values))
+    assert data.notes == ()
+
+
+def test_keep_and_drop(read, lines):
+    data = read(with_first(lines, "time", N), keep=["TIME"], drop=["ax", 3])
+    assert data.names == ("time", "light")
+
+
+def test_a_sweep_of_the_only_reading_is_kept(read):
+    assert read(["adc,on", *(f"{n},{n > 30}" for n in N)]).names == ("adc",)
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        ["NA", "None", "null"],
+        ["007", "7", "07"],
+        ["+", "-"],
+        ["50%", "75%"],
+        ["1", "2", "more"],
+        ["#1", "#2"],
+        ["0.5", "1.5"],
+        [16777217, 16777216],
+        list(range(26)),
+        list(range(65, 91)),
+        list(range(1, 101)),
+    ],
+)
+@pytest.mark.parametrize("header", [True, False])
+def test_labels_come_back_unchanged(read, classes, header):
+    assert labels_of(read(labelled(classes * 8)[not header :])) == classes * 8
+
+
+def test_spellings_of_one_label_are_one_class(read):
+    assert labels_of(read(labelled(["1", "1.0", "+1", "1e0", "2.00", "2"]))) == [1] * 4 + [2] * 2
+    data = read(labelled(["Walk", "walk ", "Walk", "run", "run.", "run"]))
+    assert labels_of(data) == ["Walk"] * 3 + ["run"] * 3
+    assert "'walk' as 'Walk'" in data.notes[0]
+
+
+@pytest.mark.parametrize(("labels", "gap"), [("ab", ""), ("ab", "?"), ("01", "NA"), ("01", "nan")])
+def test_a_row_without_a_label_is_reported(read, labels, gap):
+    data = read(labelled([*labels * 5, gap, *labels]))
+    assert (len(data.X), len(data.classes)) == (12, 2)
+    assert "without a label: line 12." in data.notes[0]
+
+
+@pytest.mark.parametrize(
+    "values", [NOISE, RNG.integers(0, 1024, 500), RNG.normal(300, 25, 4000).astype(int)]
+)
+def test_a_measurement_is_not_taken_for_the_label(read, values):
+    with pytest.raises(InputError, match=r"'z'.*measurement.*--label"):
+        read(labelled(values, "z"))
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "label"),
+    [
+        ("class,a,on", "{y},{x},{bit}", "class"),
+        ("fruit,a,b", "{y},{x},{x}", "fruit"),
+        ("a,kind,timestamp", "{x},{y},{n}", "kind"),
+        ("a,kind,recording", "{x},{y},{bit}", "kind"),
+        ("a,kind,notes", "{x},{y},ok", "kind"),
+        ("a,b,gesture_id", "{x},{x},{bit}", "gesture_id"),
+        ("target,a,state", "{x},{x},{y}", "state"),
+    ],
+)
+def test_the_label_is_found(read, header, row, label):
+    rows = [row.format(x=NOISE[n], y="pqr"[n % 3], bit=n % 2, n=n) for n in N]
+    assert read([header, *rows]).label_column == label
+
+
+def test_an_empty_label_column_is_not_passed_over(read):
+    with pytest.raises(InputError, match="'kind'"):
+        read(["a,on,kind", *(f"{x},{n % 2}," for n, x in enumerate(NOISE))])
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["up.csv", "down.csv"],
+        ["up_1.csv", "down_1.csv", "up_2.csv"],
+        ["up/1.csv", "down/1.csv", "up/2.csv"],
+        ["up/log.csv", "down/log.csv"],
+        ["may/up.csv", "may/down.csv", "june/up.csv"],
+    ],
+)
+def test_each_file_may_be_a_class(file, names):
+    paths = [file(labelled(RNG.integers(283, 287, 30), "Z"), name) for name in names]
+    data = read_training(paths)
+    assert (data.names, data.label_column) == (("a", "b", "Z"), None)
+    assert labels_of(data)[::30] == ["up", "down", "up"][: len(names)]
+
+
+def test_files_with_labels_are_stacked_by_column_name(file, lines, read):
+    other = [",".join(reversed(line.split(","))) for line in [lines[0].upper(), *lines[31:]]]
+    paths = [file(lines[:31], "may.csv"), file(other, "june.csv")]
+    np.testing.assert_array_equal(read_training(paths).X, read(lines).X)
+    assert read_training(paths, file_labels=True).classes == ("june", "may")
+
+
+@pytest.mark.parametrize("gap", ["", "?", "NA", "nan", "null", "-", "#N/A", "#DIV/0!"])
+def test_gaps(read, lines, gap):
+    data = read(with_first(lines, "x", [gap, *NOISE[1:59], gap]))
+    assert np.argwhere(np.isnan(data.X)).tolist() == [[0, 0], [59, 0]]
+
+
+def test_texts_become_indicators(read, lines):
+    data = read(with_first(lines, "fan", ["none", "Low", "low", "low", "high", "?"] * 10))
+    assert data.names[:3] == ("fan=high", "fan=low", "fan=none")
+    assert data.categories[1] == Category("fan", "low", ("high", "low", "none"))
+    expected = [[0, 0, 1], [0, 1, 0], [0, 1, 0], [0, 1, 0], [1, 0, 0], [np.nan] * 3]
+    np.testing.assert_array_equal(data.X[:6, :3], expected)
+
+
+@pytest.mark.parametrize(
+    ("values", "names"),
+    [
+        (["f", "t"], ["x=t"]),
+        (["", "yes"], ["x=yes"]),
+        (["2", "4", "more"], ["x=2", "x=4", "x=more"]),
+        (["A11", "A12"], ["x=A12"]),
+        (["none", "some"], ["x=some"]),
+    ],
+)
+def test_kinds_of_text_column(read, lines, values, names):
+    data = read(with_first(lines, "x", (values * 30)[:60]))
+    assert list(data.names[:-3]) == names
+    assert not np.isnan(data.X).any()
+
+
+@pytest.mark.parametrize("header", [[], ["size,colour,kind"]])
+def test_a_table_of_texts_alone(read, header):
+    data = read(header + ["big,red,a", "small,red,b", "big,blue,b"] * 5)
+    assert (data.X.shape, data.named) == ((15, 2), bool(header))
+
+
+def test_runs_of_consecutive_samples(file):
+    rows = [f"{1 + (n >= 30)},{'ab'[n // 40]},{NOISE[n]},{'xy'[n // 50]}" for n in N]
+    header = "recording,who,ax,label"
+    first = [header, *rows[:10], "", *rows[10:15], header, *rows[15:20], "1,a", *rows[20:]]
+    data = read_training([file(first), file([header, *rows[50:]], "more.csv")], group="who")
+    assert data.starts.tolist() == [0, 10, 15, 20, 30, 40, 50, 60]
+    assert (data.names, data.group_column) == (("ax",), "who")
+    assert data.groups.tolist() == [0] * 40 + [1] * 30
+
+
+def test_a_blank_line_after_every_row_breaks_no_run(read, lines):
+    assert read("\r\r\n".join(lines)).starts.tolist() == [0, 20, 40]
+
+
+def test_weights(read, lines):
+    data = read(with_first(lines, "w", N % 3), weight="w")
+    assert (data.weights.tolist(), len(data.names)) == ((N % 3).tolist(), 3)
