@@ -92,7 +92,7 @@ def test_a_reset_at_any_moment_is_noticed(check, chip):
     ("faults", "cause"),
     [
         (Faults(unplug=9, replug=False), "disconnected"),
-        (Faults(resets=range(5, 10**6, 7), ring=63), "unreliable"),
+        (Faults(resets=range(9, 10**6)), "silent"),
         (Faults(ring=30), "unreliable"),
         (Faults(rate=0.5), "silent"),
     ],
@@ -103,6 +103,14 @@ def test_hopeless_lines_end_in_an_error(check, chip, faults, cause):
         check(wire)
     assert caught.value.cause == cause
     assert wire.now < 60
+
+
+def test_firmware_that_crashes_on_every_row_is_an_error(check, chip):
+    wire = Wire(chip, Faults())
+    greeting = len(encode(Frame(Kind.HELLO, 0, b"1234")))
+    wire.write = lambda data: (len(data) > greeting and chip.reset(), Wire.write(wire, data))
+    with pytest.raises(LinkError, match="keeps resetting"):
+        check(wire)
 
 
 def test_another_board_on_the_same_port_is_noticed(check, chip, tmp_path):
