@@ -9,6 +9,9 @@ from perceptc.model.features import Feature
 
 def banner_table(device: DeviceModel) -> list[str]:
     """One aligned line for each value that the caller passes, under a line of titles."""
+    if window := device.model.window:
+        read = [window.measures[position].channel for position in device.used]
+        return table("sample", window.channels, read, {j: window.scales[j] for j in read})
     scales = dict(zip(device.used, device.scales, strict=False))
     return table("x", device.model.features, device.used, scales)
 

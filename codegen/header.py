@@ -7,6 +7,7 @@ from perceptc.codegen.banner import banner_table
 from perceptc.codegen.kernels import architecture, portable
 from perceptc.codegen.plan import Optimize, choose, zero_rows
 from perceptc.codegen.render import render
+from perceptc.codegen.window import Stage
 from perceptc.errors import InputError
 from perceptc.model.device import DeviceModel
 from perceptc.model.formats import FORMATS
@@ -23,7 +24,9 @@ class Header:
     flash: int
     stack: int
     cost: int
-    """Cycles on AVR, instructions elsewhere."""
+    """Cycles on AVR, instructions elsewhere. Behind a window, for all the samples of a hop."""
+    state: int = 0
+    """The most bytes that a windowed model's `NAME_state_t` takes."""
 
 
 def render_header(
@@ -37,8 +40,10 @@ def render_header(
     spelling.check_name(name)
     if optimize not in (None, "speed", "size"):
         raise InputError(f"Cannot optimize for {optimize!r}. Choose speed or size.")
-    plan = choose(device, architecture(arch), optimize, max_flash)
-    model = device.model
+    model, chip = device.model, architecture(arch)
+    stage = Stage(device, model.window) if model.window else None
+    stage_cost, stage_flash, stage_stack = stage.estimate(chip) if stage else (0, 0, 0)
+    plan = choose(device, chip, optimize, max_flash and max(max_flash - stage_flash, 0))
     text = render(
         "model/header.h.j2",
         p=name,
@@ -53,5 +58,9 @@ def render_header(
         class_constants=spelling.constants(model.classes),
         skips_features=device.used != tuple(range(len(device.used))),
         zero_rows=zero_rows(device.layers[-1]),
+        window=model.window,
+        stage=stage,
+        channel_constants=spelling.constants(channel.name for channel in model.inputs),
     )
-    return Header(name, text, plan.summary, plan.flash, plan.stack, plan.cost)
+    sizes = (plan.flash + stage_flash, plan.stack + stage_stack, plan.cost + stage_cost)
+    return Header(name, text, plan.summary, *sizes, stage.state_bytes if stage else 0)

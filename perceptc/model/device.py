@@ -8,22 +8,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from perceptc.model.features import Scale as Scale
 from perceptc.model.formats import Format
 from perceptc.model.trained import Model
-
-
-@dataclass(frozen=True)
-class Scale:
-    """Turns a reading into an integer: `clamp(trunc(x * 2**shift) - offset, 0, top)`."""
-
-    shift: int
-    offset: int
-    top: int
-
-    @property
-    def bounds(self) -> tuple[float, float]:
-        """The readings that give 0 and `top`. Both are exact in float32."""
-        return self.offset * 2.0**-self.shift, (self.offset + self.top) * 2.0**-self.shift
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,4 +59,7 @@ class DeviceModel:
         inputs = ([(s.shift, s.offset) for s in self.scales], self.centres, self.fills)
         facts = (self.format, len(model.features), self.used, inputs, layers, self.int_type)
         text = ascii((facts, [str(label) for label in model.classes], model.decision))
+        if window := model.window:
+            gaps = [(window.fill(j), channel.gaps) for j, channel in enumerate(window.channels)]
+            text += ascii((window.length, window.hop, window.scales, window.measures, gaps))
         return int.from_bytes(hashlib.sha256(text.encode()).digest()[:4], "big")

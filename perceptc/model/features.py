@@ -28,3 +28,17 @@ class Feature:
     gaps: bool = False
     """Some rows lacked it, so NaN means "missing" and stands for the mean."""
     category: Category | None = None
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Turns a reading into an integer: `clamp(trunc(x * 2**shift) - offset, 0, top)`."""
+
+    shift: int
+    offset: int
+    top: int
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The readings that give 0 and `top`. Both are exact in float32."""
+        return self.offset * 2.0**-self.shift, (self.offset + self.top) * 2.0**-self.shift

@@ -14,6 +14,7 @@ from perceptc.errors import InputError
 from perceptc.files import StrPath
 from perceptc.model import limits
 from perceptc.model.trained import Label, Model
+from perceptc.model.window import Window
 
 KIND = "perceptc model"
 VERSION = 1
@@ -84,7 +85,9 @@ def _fault(model: Model) -> str | None:
         return f"it has {n_classes} classes, not 2 to {limits.MAX_CLASSES}"
     if len(set(model.classes)) != n_classes:
         return "two classes have the same label"
-    for f in model.features:
+    if model.window and (fault := _window_fault(model, model.window)):
+        return fault
+    for f in (*model.features, *(model.window.channels if model.window else ())):
         if not (-_HUGE <= f.low <= f.high <= _HUGE and abs(f.mean) <= _HUGE >= f.spread >= 0):
             return f"the statistics of {f.name!r} are not those of float32 readings"
     if len(model.layers) not in (1, 2):
@@ -103,3 +106,10 @@ def _fault(model: Model) -> str | None:
     if width != (n_classes * (n_classes - 1) // 2 if by_votes else n_classes):
         return f"{width} scores cannot decide between {n_classes} classes"
     return None
+
+
+def _window_fault(model: Model, window: Window) -> str | None:
+    counts = [f.whole and not f.gaps and f.low >= 0 and f.high < 2**15 for f in model.features]
+    if not len(window.channels) <= len(window.measures) == len(counts) or not all(counts):
+        return "its features are not those of its window"
+    return window.fault()

@@ -10,6 +10,7 @@ from perceptc.errors import InputError
 from perceptc.files import StrPath
 from perceptc.model.features import Feature
 from perceptc.model.formats import Format
+from perceptc.model.window import Window
 
 Label = str | bool | int | float
 Decision = Literal["largest", "vote"]
@@ -67,6 +68,13 @@ class Model:
     training: Training = field(default_factory=Training)
     agreement: dict[Format, float] = field(default_factory=dict)
     """The share of training rows on which each format picks the class that this model picks."""
+    window: Window | None = None
+    """For a model of a stream: what makes its features from the samples."""
+
+    @property
+    def inputs(self) -> tuple[Feature, ...]:
+        """The columns of a data file: the features, or the channels that they are made from."""
+        return self.window.channels if self.window else self.features
 
     @property
     def n_scores(self) -> int:
@@ -79,27 +87,27 @@ class Model:
 
     def table(self, X: ArrayLike) -> NDArray[Any]:
         """Return `X` as an array, having checked that it has one column per feature."""
+        return self._table(X, self.features, "features")
+
+    def readings(self, X: ArrayLike) -> NDArray[Any]:
+        """The same for what a data file holds, which behind a window is samples."""
+        return self._table(X, self.inputs, "channels" if self.window else "features")
+
+    def _table(self, X: Any, columns: tuple[Feature, ...], noun: str) -> NDArray[Any]:
         if self.named_features and hasattr(X, "columns"):
-            X = self._by_name(X)
+            X = _by_name(X, columns)
         rows = np.asarray(X)
         if rows.dtype.kind not in "biuf":
             try:
                 rows = rows.astype(np.float64)
             except (TypeError, ValueError) as error:
                 raise InputError(f"The model takes numbers: {error}.") from error
-        if rows.ndim != 2 or rows.shape[1] != len(self.features):
+        if rows.ndim != 2 or rows.shape[1] != len(columns):
             raise InputError(
-                f"The model takes rows of {len(self.features)} features, "
+                f"The model takes rows of {len(columns)} {noun}, "
                 f"but the data has the shape {rows.shape}."
             )
         return rows
-
-    def _by_name(self, frame: Any) -> Any:
-        """The features' columns of a data frame, in the model's order."""
-        columns = {str(column): column for column in frame.columns}
-        if missing := [f.name for f in self.features if f.name not in columns]:
-            raise InputError(f"The data frame has no column {missing[0]!r}, which the model takes.")
-        return frame[[columns[f.name] for f in self.features]]
 
     def centred(self, X: ArrayLike) -> NDArray[np.float64]:
         """Return the first layer's inputs: readings less their means, and 0 for gaps."""
@@ -124,7 +132,7 @@ class Model:
         return self.result(scores, valid=np.asarray(np.isfinite(scores).all(axis=1)))
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """The label of each row."""
+        """The label of each row or, if `X` is the samples of one recording, of each window."""
         same_type = len({type(label) for label in self.classes}) == 1
         return np.array(self.classes, None if same_type else object)[self._all_valid(X).labels]
 
@@ -141,11 +149,14 @@ class Model:
         return float(np.mean(predicted == labels))
 
     def _all_valid(self, X: ArrayLike) -> Result:
+        if self.window:
+            X = self.window.features(self.readings(X), used=self.used)
         result = self.run(X)
         if len(invalid := np.flatnonzero(result.labels == INVALID)):
             raise InputError(
-                f"Row {invalid[0]} holds infinity, or NaN in a feature that had no gaps in "
-                "training. Drop such rows, or call `run`, which marks them."
+                f"{'Window' if self.window else 'Row'} {invalid[0]} holds infinity, or NaN in a "
+                "feature that had no gaps in training. "
+                "Drop such rows, or call `run`, which marks them."
             )
         return result
 
@@ -160,6 +171,14 @@ class Model:
         from perceptc.model.file import save
 
         save(self, path)
+
+
+def _by_name(frame: Any, wanted: tuple[Feature, ...]) -> Any:
+    """The wanted columns of a data frame, in the model's order."""
+    columns = {str(column): column for column in frame.columns}
+    if missing := [f.name for f in wanted if f.name not in columns]:
+        raise InputError(f"The data frame has no column {missing[0]!r}, which the model takes.")
+    return frame[[columns[f.name] for f in wanted]]
 
 
 def pairs(n_classes: int) -> list[tuple[int, int]]:

@@ -1,0 +1,67 @@
+"""Random windowed models, and streams that probe them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from perceptc.harness import streams
+from perceptc.model import reference, scales
+from perceptc.model.calibrate import calibrate
+from perceptc.model.statistics import describe
+from perceptc.model.trained import Layer, Model
+from perceptc.model.window import PENDING, TOP, Band, Measure, Window
+from tests.support.models import COUNTS, KINDS, readings
+
+PLAIN = ("mean", "spread", "min", "max", "change")
+
+
+def random_windowed(seed, length, hop, channels=2, classes=3, *, hidden=0, gaps=False, unused=0):
+    """A calibrated model with every kind of feature and random weights, and its samples."""
+    rng = np.random.default_rng(seed)
+    count = length + 40 * hop
+    X = np.column_stack([readings(rng, rng.choice(KINDS + COUNTS), count) for _ in range(channels)])
+    X = X.astype(np.float32)
+    if gaps:
+        X[rng.random(count) < 0.1, 0] = np.nan
+    described = describe(X, [f"c{j}" for j in range(channels)])
+    ranges = map(scales.roomy_range, described)
+    placed = tuple(scales.place(each, scales.finest_shift(each, TOP), TOP) for each in ranges)
+    bands = [Band.around(2.1 * 120 ** rng.random(), quality) for quality in (1, 8)]
+    kinds = [*((kind, None) for kind in PLAIN), *(("band", band) for band in bands)]
+    measures = tuple(Measure(kind, j, band) for j in range(channels) for kind, band in kinds)
+    window = Window(length, hop, described, placed, measures)
+
+    rows = window.features(X)
+    features = describe(rows, window.names)
+    scores = 1 if classes == 2 else classes
+    weights = rng.normal(size=(hidden or scores, len(measures))) / [f.spread or 1 for f in features]
+    weights[:, rng.choice(len(measures), unused, replace=False)] = 0
+    layers = [Layer(weights, rng.normal(size=len(weights)))]
+    if hidden:
+        layers.append(Layer(rng.normal(size=(scores, hidden)), rng.normal(size=scores)))
+    model = Model(features, tuple(range(classes)), tuple(layers), window=window)
+    return calibrate(model, rows), X
+
+
+def keeping(model, *names):
+    """The model with weights only on the features that have one of the words in their name."""
+    kept = [bool({*names} & {*feature.name.split()}) for feature in model.features]
+    first = replace(model.layers[0], weights=model.layers[0].weights * kept)
+    return replace(model, layers=(first, *model.layers[1:]))
+
+
+def probing_stream(device, X):
+    """The samples, then all of verify's streams with no reset between."""
+    batches = streams.batches(device, device.model.window, None, None)
+    return np.vstack([X, *(stream for batch in batches for stream in batch.streams[:4])])
+
+
+def pushed(device, samples):
+    """What `push_scores` must give for each sample: the result, then the scores' bits or 0."""
+    model, window = device.model, device.model.window
+    result = reference.run(device, window.features(samples, used=model.used))
+    words = np.zeros((len(samples), 1 + model.n_scores), np.int32)
+    words[:, 0] = PENDING
+    ends = window.begins(len(samples)) + window.length - 1
+    words[ends] = np.column_stack([result.labels, result.scores.view(np.int32)])
+    return words
