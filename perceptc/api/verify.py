@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,9 +17,10 @@ from perceptc.api.emulate import emulate
 from perceptc.api.models import ModelLike, as_model
 from perceptc.data.bundled import BUNDLED, bundled_path
 from perceptc.data.read import Sources, read_for
+from perceptc.data.windows import require_window
 from perceptc.errors import InputError
 from perceptc.files import StrPath
-from perceptc.harness import vectors
+from perceptc.harness import streams, vectors
 from perceptc.harness.compare import compare
 from perceptc.harness.grid import Rows, as_float32
 from perceptc.harness.link import Link, Trace
@@ -157,7 +158,7 @@ class _Check:
         self._done = self._total = 0
         self._lock = threading.Lock()
         self.cancelled = False
-        real = _real_rows(model, data)
+        recordings = _recordings(model, data)
 
         @cache
         def device(found: Format) -> DeviceModel:
@@ -165,8 +166,11 @@ class _Check:
 
         @cache
         def batches(device: DeviceModel) -> list[vectors.Batch]:
+            if window := model.window:
+                return vectors.batches(device) + streams.batches(device, window, recordings, rows)
             most = rows or (vectors.typical_rows(device) if data is None else None)
-            return vectors.batches(device, None if real is None else vectors.evenly(real, most))
+            real = vectors.evenly(np.vstack(recordings), most) if recordings else None
+            return vectors.batches(device, real)
 
         self._device, self._batches = device, batches
 
@@ -202,16 +206,27 @@ class _Check:
                 self._progress(self._done, self._total)
 
 
-def _real_rows(model: Model, data: Sources | ArrayLike | None) -> Rows | None:
+def _recordings(model: Model, data: Sources | ArrayLike | None) -> list[Rows] | None:
+    """The real rows, in their runs of consecutive samples if the model has a window."""
     if data is None:
         if model.training.bundled not in BUNDLED:
             return None
         data = bundled_path(str(model.training.bundled))
     names = data if isinstance(data, list | tuple) else [data]
     if paths := [name for name in names if isinstance(name, str | os.PathLike)]:
-        return read_for(model, paths, labelled=False).X
+        read = read_for(model, paths, labelled=False)
+        rows, starts = read.X, read.starts
+    else:
+        rows, starts = _table(model, data), np.zeros(1, np.intp)
+    if not model.window:
+        return [rows]
+    require_window("The data", np.diff(starts, append=len(rows)), model.window.length)
+    return np.split(rows, starts[1:])
+
+
+def _table(model: Model, data: Any) -> Rows:
     try:
-        return as_float32(model.table(np.asarray(data, np.float64)))
+        return as_float32(model.readings(np.asarray(data, np.float64)))
     except InputError:
         raise
     except (TypeError, ValueError) as error:

@@ -111,13 +111,15 @@ def print_report(report: "Report") -> None:
     rows = f"{report.real_rows:,} real, {report.rows_from('generated'):,} generated"
     if again := report.rows_from("integers"):
         rows += f", {again:,} again as integers"
+    if report.windows:
+        rows += f"; {report.windows:,} of them are windows, streamed sample by sample"
     sizes = {"flash": report.flash, "static RAM": report.ram, "stack": report.stack}
     memory = ", ".join(f"{size:,} of {name}" for name, size in sizes.items() if size is not None)
     facts = {
         "Answered by": report.answered_by and report.answered_by.description,
         "Model": report.format and f"{report.format}, fingerprint {report.fingerprint}",
         "Rows": report.rows and rows,
-        "Prediction": _cost(report.cost),
+        "Window" if report.windows else "Prediction": _cost(report.cost),
         "From integers": _cost(report.integer_cost),
         "Firmware bytes": memory and f"{memory}, with the harness",
         "Link": report.rows

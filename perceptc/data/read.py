@@ -127,9 +127,10 @@ def _paths(sources: Sources) -> list[str]:
 
 
 def _wanted(model: Model) -> Wanted:
-    names = tuple(feature.name for feature in model.features)
-    categories = tuple(feature.category for feature in model.features)
-    return Wanted(names, categories, model.classes, model.label_column, model.named_features)
+    names = tuple(feature.name for feature in model.inputs)
+    categories = tuple(feature.category for feature in model.inputs)
+    group = model.window.group_column if model.window else None
+    return Wanted(names, categories, model.classes, model.label_column, model.named_features, group)
 
 
 def _given(table: Table, options: Options) -> tuple[dict[str, int], list[int]]:

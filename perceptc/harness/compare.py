@@ -1,6 +1,7 @@
 """Holds a device's answers against the host reference's."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -29,9 +30,11 @@ def compare(
         expected = (reference.run_int if whole else reference.run)(device, batch.rows)
         wanted = expected.scores.astype(expected.scores.dtype.newbyteorder("<"))
         ticks = []
+        streamed = chain.from_iterable(map(session.stream, batch.streams))
         for row, label, scores in zip(batch.rows, expected.labels.tolist(), wanted, strict=True):
-            answer = session.run(row)
+            answer = next(streamed) if batch.streams else session.run(row)
             tally.rows += 1
+            report.windows += bool(batch.streams)
             ticks.append(answer.ticks)
             same_scores = label == INVALID or answer.scores == scores.tobytes()
             if not (same_scores and answer.label == answer.predicted == label):
@@ -63,7 +66,7 @@ def _results(
         ("class from predict", named(label), named(answer.predicted)),
         ("class from scores", named(label), named(answer.label)),
     ]
-    if INVALID not in (label, answer.label):
+    if min(label, answer.label) > INVALID:
         both = zip(scores, np.frombuffer(answer.scores, scores.dtype), strict=True)
         results += [(f"score {i}", _spell(a), _spell(b)) for i, (a, b) in enumerate(both)]
     return results

@@ -25,6 +25,8 @@ class Kind(IntEnum):
     READ = 0x03
     RUN = 0x04
     RUN_INT = 0x05
+    RESET = 0x06
+    PUSH = 0x07
     DONE = 0x80
     DAMAGED = 0x81
     RESTARTED = 0x82

@@ -58,7 +58,7 @@ class Tally:
 
 @dataclass(frozen=True)
 class Cost:
-    """Of one call of `predict`, over the real or plausible rows."""
+    """Of one `predict`, or of the pushes for one window, over the real or plausible rows."""
 
     mean: float
     worst: int
@@ -75,6 +75,8 @@ class Report:
     format: Format | None = None
     fingerprint: str | None = None
     kinds: list[Tally] = field(default_factory=list)
+    windows: int = 0
+    """How many of the rows were windows, sent as samples."""
     cost: Cost | None = None
     integer_cost: Cost | None = None
     flash: int | None = None

@@ -13,6 +13,7 @@ from perceptc.harness.protocol import OVERHEAD, RESULT, SAFE_FRAME, About, Kind
 from perceptc.model.device import DeviceModel
 from perceptc.model.formats import FORMATS, Format
 from perceptc.model.trained import INVALID
+from perceptc.model.window import PENDING
 
 T = TypeVar("T")
 _ATTEMPTS = 8  # At one piece of work, before the device is taken to reset without end.
@@ -55,6 +56,35 @@ class Session:
         kind = Kind.RUN if row.dtype.kind == "f" else Kind.RUN_INT
         data = row.astype(row.dtype.newbyteorder("<")).tobytes()
         return self._persist(lambda: self._answer(self._send(kind, data)))
+
+    def stream(self, samples: NDArray[np.float32]) -> list[Answer]:
+        """Push samples from a reset, and return what the device made of each window."""
+        window = self.device.model.window
+        assert window is not None
+        ends = window.begins(len(samples)) + window.length
+        hops = np.split(samples.astype("<f4"), ends)[:-1]
+
+        def work() -> list[Answer]:
+            self._send(Kind.RESET, b"")
+            return [self._push(hop) for hop in hops]
+
+        return self._persist(work)
+
+    def _push(self, samples: NDArray[np.float32]) -> Answer:
+        """Push samples of which the last, and no other, should complete a window."""
+        row_bytes = 4 * len(self.device.model.features)
+        at_once = max(1, min(self._room, row_bytes) // samples[0].nbytes)
+        completed = ticks = 0
+        for start in range(0, len(samples), at_once):
+            self._row = b""  # The device learns the number of samples from where the bytes end.
+            answer = self._answer(self._send(Kind.PUSH, samples[start : start + at_once].tobytes()))
+            completed, ticks = completed + answer.predicted, ticks + answer.ticks
+        return answer._replace(predicted=answer.label if completed == 1 else PENDING, ticks=ticks)
+
+    @property
+    def _room(self) -> int:
+        """The bytes of a row that one request holds."""
+        return (self.about.largest_frame if self.link.long_frames else SAFE_FRAME) - OVERHEAD - 2
 
     def _persist(self, work: Callable[[], T]) -> T:
         """Do `work` from its start, and again if the device loses its state on the way."""
@@ -106,7 +136,7 @@ class Session:
             changed = np.flatnonzero(np.frombuffer(self._row, "u1") != np.frombuffer(data, "u1"))
             start, end = (int(changed[0]), int(changed[-1]) + 1) if changed.size else (0, 0)
         self._row = data
-        room = (self.about.largest_frame if self.link.long_frames else SAFE_FRAME) - OVERHEAD - 2
+        room = self._room
         while end - start > room:
             self.link.request(Kind.WRITE, start.to_bytes(2, "little") + data[start : start + room])
             start += room
@@ -115,7 +145,7 @@ class Session:
     def _answer(self, result: bytes) -> Answer:
         """Fetch the scores that did not fit into the first reply."""
         label, predicted, ticks = RESULT.unpack_from(result)
-        size = RESULT.size + (0 if label == INVALID else 4 * self.device.model.n_scores)
+        size = RESULT.size + (0 if label <= INVALID else 4 * self.device.model.n_scores)
         while len(result) < size:
             result += self.link.request(Kind.READ, len(result).to_bytes(4, "little"))
         return Answer(label, predicted, max(ticks, 0), result[RESULT.size : size])

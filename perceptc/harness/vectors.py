@@ -29,6 +29,8 @@ class Batch:
     origin: Origin = "generated"
     typical: bool = False
     """They are like those that the device will meet, so what they cost is worth reporting."""
+    streams: tuple[Rows, ...] = ()
+    """Samples to send instead, of whose windows the rows are the features."""
 
 
 def batches(device: DeviceModel, real: Rows | None = None) -> list[Batch]:
