@@ -1,6 +1,8 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True
 """The compiled loops behind `window`. Each works on one channel, as 16-bit integers."""
 
+# mypy: ignore-errors
+
 import cython
 from cython.cimports.libc.math import isfinite
 
