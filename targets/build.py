@@ -88,7 +88,7 @@ def _link(sources: Mapping[str, bytes], target: Target, compiler: Compiler, fold
     bare = ["-ffreestanding", "-Wl,--gc-sections", "-Wl,-e,reset", f"-Wl,-T,{_SCRIPT}"]
     arguments = [
         *_FLAGS,
-        f"-DPORT_BAUD={target.baud}ul",
+        f"-DPORT_BAUD={target.baud}",
         *(bare if target.linker_script else ()),
         *compiler.flags,
         *(name for name in sources if name.endswith((".c", ".S"))),

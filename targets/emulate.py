@@ -13,7 +13,8 @@ import msgspec
 from perceptc.errors import InputError, PerceptcError, ToolError
 from perceptc.targets import tools
 from perceptc.targets.build import Firmware, choose_compiler
-from perceptc.targets.target import Native, Target, Unicorn
+from perceptc.targets.elf import read_program
+from perceptc.targets.target import Native, QemuUser, Rp2040py, Simavr, Target, Unicorn
 
 _EMULATORS = Path(__file__).with_name("emulators")
 
@@ -35,7 +36,13 @@ class Emulator:
 
 def emulator_tool(target: Target) -> str | None:
     """What must be installed to emulate the target, besides a compiler."""
-    return "unicorn" if isinstance(target.emulator, Unicorn) else None
+    match target.emulator:
+        case None | Native():
+            return None
+        case QemuUser(program=program):
+            return program
+        case other:
+            return str(other.__struct_config__.tag)
 
 
 def require_emulator(target: Target) -> None:
@@ -62,14 +69,35 @@ def emulate(firmware: Firmware) -> Iterator[Emulator]:
     target = firmware.target
     require_emulator(target)
     elf = str(firmware.elf.absolute())
-    match target.emulator:
-        case Native():
-            name, unit, command = "native process", target.tick_unit, [elf]
-        case Unicorn(cpu=cpu):
-            name, unit = f"unicorn ({cpu})", "instructions"
-            command = _module("chip", elf, msgspec.json.encode(target).decode())
-    with serve(command, name, unit) as emulator:
-        yield emulator
+    with tempfile.TemporaryDirectory(prefix="perceptc-") as scratch:
+        match target.emulator:
+            case Native():
+                name, unit, command = "native process", target.tick_unit, [elf]
+            case Unicorn(cpu=cpu):
+                name, unit = f"unicorn ({cpu})", "instructions"
+                command = _module("chip", elf, msgspec.json.encode(target).decode())
+            case Simavr(mcu=mcu):
+                name, unit = f"simavr ({mcu})", "cycles"
+                memory = Path(scratch, "flash.bin")
+                memory.write_bytes(read_program(firmware.elf).contents(0))
+                command = [str(build_simavr(Path(scratch))), mcu, str(memory)]
+            case Rp2040py():
+                name, unit = "rp2040py", "modelled cycles"
+                command = _module("pico", str(firmware.image.absolute()))
+            case QemuUser(program=program, cpu=cpu):
+                name, unit = f"{program} ({cpu})", "ns of emulation"
+                command = [*tools.command(program), "-cpu", cpu, elf, "-"]
+        with serve(command, name, unit) as emulator:
+            yield emulator
+
+
+def build_simavr(folder: Path) -> Path:
+    """Compile emulators/simavr.c into the folder, and return the program."""
+    program, prefix = folder / "simavr", tools.find("simavr")
+    source = [f"-I{prefix}/include", str(_EMULATORS / "simavr.c")]
+    link = [f"-L{prefix}/lib", "-lsimavr", "-o", str(program)]
+    tools.run(tools.first(["cc", "gcc"], "Hosting simavr"), ["-O1", *source, *link])
+    return program
 
 
 def _module(name: str, *arguments: str) -> list[str]:

@@ -20,7 +20,33 @@ def _record(kind: int, address: int, data: bytes) -> str:
     return f":{body.hex().upper()}{-sum(body) & 0xFF:02X}\n"
 
 
+def rp2040_uf2(contents: bytes, origin: int) -> bytes:
+    """UF2 for the RP2040, with the CRC that its ROM wants after the second boot stage."""
+    contents = contents[:252] + _boot_crc(contents[:252]).to_bytes(4, "little") + contents[256:]
+    pages = [contents[offset : offset + 256] for offset in range(0, len(contents), 256)]
+    has_family, rp2040 = 0x2000, 0xE48BFF56
+    return b"".join(
+        struct.pack(
+            "<8I476sI",
+            *(0x0A324655, 0x9E5D5157, has_family, origin + 256 * number, 256),
+            *(number, len(pages), rp2040, page, 0x0AB16F30),
+        )
+        for number, page in enumerate(pages)
+    )
+
+
+def _boot_crc(data: bytes) -> int:
+    """CRC-32/MPEG-2: zlib's polynomial, with no bits reflected and no final inversion."""
+    crc = 0xFFFFFFFF
+    for byte in data:
+        crc ^= byte << 24
+        for _ in range(8):
+            crc = crc << 1 ^ (0x104C11DB7 if crc >> 31 else 0)
+    return crc
+
+
 ENCODERS: dict[str, Callable[[bytes, int], bytes]] = {
     "hex": intel_hex,
     "bin": lambda contents, origin: contents,
+    "uf2": rp2040_uf2,
 }

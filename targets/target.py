@@ -1,6 +1,7 @@
 """A board, as its TOML file describes it."""
 
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -45,6 +46,58 @@ class Unicorn(Table, frozen=True, tag_field="kind", tag="unicorn"):
     """Address and value of each status register that always reads as ready."""
 
 
+class Simavr(Table, frozen=True, tag_field="kind", tag="simavr"):
+    """A cycle-exact AVR, from libsimavr."""
+
+    mcu: str
+
+
+class Rp2040py(Table, frozen=True, tag_field="kind", tag="rp2040py"):
+    """A whole RP2040, which boots the UF2 through its ROM."""
+
+
+class QemuUser(Table, frozen=True, tag_field="kind", tag="qemu-user"):
+    """Another CPU's Linux program, run on this computer's kernel."""
+
+    program: str
+    cpu: str
+
+
+class Drive(Table, frozen=True, tag_field="kind", tag="drive"):
+    """A USB drive that takes the image as a file, and the marks by which it names its board."""
+
+    file: str
+    pattern: str = ""
+    """A regular expression that `file` must contain."""
+    label: str | None = None
+    hint: str = "Plug it in and mount it."
+
+    def __post_init__(self) -> None:
+        try:
+            re.compile(self.pattern)
+        except re.error as error:
+            raise ValueError(f"`pattern` is not a regular expression: {error}") from error
+
+
+class Avrdude(Table, frozen=True, tag_field="kind", tag="avrdude"):
+    """A boot loader on the serial port."""
+
+    arguments: tuple[str, ...]
+
+
+class Openocd(Table, frozen=True, tag_field="kind", tag="openocd"):
+    """A debug probe."""
+
+    arguments: tuple[str, ...]
+
+
+class Copy(Table, frozen=True, tag_field="kind", tag="copy"):
+    """The program is copied to a path, or to HOST:PATH with scp."""
+
+
+Flasher = Drive | Avrdude | Openocd | Copy
+
+
 class Target(Table, frozen=True, kw_only=True):
     """All that perceptc knows about a board. docs/targets.md explains each key."""
 
@@ -57,14 +110,15 @@ class Target(Table, frozen=True, kw_only=True):
     ram_origin: Address = 0
     port: Annotated[tuple[str, ...], NOT_EMPTY]
     linker_script: str | None = None
-    image: Literal["program", "hex", "bin"] = "program"
+    image: Literal["program", "hex", "bin", "uf2"] = "program"
     baud: Positive = 115200
     boot_delay: Annotated[float, msgspec.Meta(ge=0, le=60)] = 0.0
     dtr: bool = True
     tick_unit: str = "cycles"
     usb: tuple[Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{4}:[0-9a-f]{4}\Z")], ...] = ()
     compilers: Annotated[tuple[Compiler, ...], NOT_EMPTY]
-    emulator: Native | Unicorn | None = None
+    emulator: Native | Unicorn | Simavr | Rp2040py | QemuUser | None = None
+    flashers: tuple[Flasher, ...] = ()
 
     def __post_init__(self) -> None:
         if (self.linker_script or self.image != "program") and not (self.flash and self.ram):

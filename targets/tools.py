@@ -9,13 +9,23 @@ from pathlib import Path
 
 from perceptc.errors import ToolError
 
-_PACKAGES = {"zig": "ziglang", "unicorn": "unicorn"}
+_PACKAGES = {"zig": "ziglang", "unicorn": "unicorn", "rp2040py": "rp2040py"}
 _REMEDIES = {
-    "zig": "pip install 'perceptc[firmware]'",
-    "unicorn": "pip install 'perceptc[firmware]'",
+    **dict.fromkeys(_PACKAGES, "pip install 'perceptc[firmware]'"),
     "cc": "apt install gcc",
+    "gcc": "apt install gcc",
     "arm-none-eabi-gcc": "apt install gcc-arm-none-eabi",
+    "riscv64-unknown-elf-gcc": "apt install gcc-riscv64-unknown-elf",
+    "aarch64-linux-gnu-gcc": "apt install gcc-aarch64-linux-gnu",
+    "avr-gcc": "apt install gcc-avr avr-libc",
+    "simavr": "apt install libsimavr-dev gcc",
+    "qemu-aarch64": "apt install qemu-user",
+    "qemu-arm": "apt install qemu-user",
+    "avrdude": "apt install avrdude",
+    "openocd": "apt install openocd",
+    "scp": "apt install openssh-client",
 }
+_PREFIXES = ("/usr", "/usr/local", "/opt/homebrew")
 
 
 def find(tool: str) -> str | None:
@@ -23,6 +33,8 @@ def find(tool: str) -> str | None:
     if tool in _PACKAGES:
         spec = importlib.util.find_spec(_PACKAGES[tool])
         return str(Path(spec.origin).parent) if spec and spec.origin else None
+    if tool == "simavr":  # a library: the prefix that it is installed under
+        return next((p for p in _PREFIXES if Path(p, "include/simavr/sim_avr.h").exists()), None)
     found = shutil.which(tool)
     return found and str(Path(found).absolute())
 

@@ -1,6 +1,7 @@
 /* The build puts the target's FLASH and RAM regions and stack_top in front of this. */
 SECTIONS {
     .text : {
+        KEEP(*(.boot))
         KEEP(*(.vectors))
         *(.text .text.*)
         *(.rodata .rodata.* .srodata .srodata.*)
