@@ -6,15 +6,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from perceptc.errors import InputError
+from perceptc.errors import InputError, ToolError
 from perceptc.files import StrPath, write
 from perceptc.targets import tools
 from perceptc.targets.elf import is_elf, read_program
+from perceptc.targets.fit import OVERFLOW, DoesNotFit, check_fit, estimate_stack
 from perceptc.targets.images import ENCODERS
-from perceptc.targets.target import PORTS, Compiler, Target
+from perceptc.targets.target import PORTS, Compiler, Native, Target
 
 _FLAGS = ("-std=gnu99", "-O2", "-g0", "-ffunction-sections", "-fdata-sections")
 _SCRIPT = "firmware.ld"
+_ZIG_IS_SLOW = "zig is building its libraries for this chip. It does that only once."
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Firmware:
     """The file that goes to the board."""
     flash: int | None
     ram: int | None
-    stack: int | None = None
+    stack: int | None
 
 
 def choose_compiler(target: Target, program: str | None = None) -> Compiler:
@@ -41,17 +43,26 @@ def choose_compiler(target: Target, program: str | None = None) -> Compiler:
 
 
 def build(
-    files: Mapping[str, str], target: Target, folder: StrPath, compiler: str | None = None
+    files: Mapping[str, str],
+    target: Target,
+    folder: StrPath,
+    compiler: str | None = None,
+    stacks: Mapping[str, int] | None = None,
 ) -> Firmware:
     """Link `files` (name to text) with the target's port, and leave the result in `folder`.
 
-    The folder is not touched unless the build succeeds.
+    `stacks` gives, by file name, the stack that a model header takes. The folder is not touched
+    unless the firmware links and fits.
     """
     chosen = choose_compiler(target, compiler)
     sources = {name: text.encode() for name, text in files.items()} | _port_sources(target)
     with tempfile.TemporaryDirectory(prefix="perceptc-") as scratch:
         linked = _link(sources, target, chosen, Path(scratch))
         program = read_program(linked) if is_elf(linked) else None
+        frames = [line for su in Path(scratch).glob("*.su") for line in su.read_text().splitlines()]
+        stack = estimate_stack(frames, stacks or {}) if frames else None
+        if program:
+            check_fit(target, program.flash, program.ram, stack or 0)
         elf = image = Path(folder, linked.name)
         for name, content in sources.items():
             write(Path(folder, "firmware-sources", name), content)
@@ -62,7 +73,7 @@ def build(
         origin = target.flash_origin
         write(image, ENCODERS[target.image](program.contents(origin), origin))
     flash, ram = (program.flash, program.ram) if program else (None, None)
-    return Firmware(target, chosen.program, elf, image, flash, ram)
+    return Firmware(target, chosen.program, elf, image, flash, ram, stack)
 
 
 def _port_sources(target: Target) -> dict[str, bytes]:
@@ -84,16 +95,30 @@ def _port_sources(target: Target) -> dict[str, bytes]:
 def _link(sources: Mapping[str, bytes], target: Target, compiler: Compiler, folder: Path) -> Path:
     for name, content in sources.items():
         write(folder / name, content)
-    output = "firmware.exe" if os.name == "nt" and target.name == "host" else "firmware.elf"
-    bare = ["-ffreestanding", "-Wl,--gc-sections", "-Wl,-e,reset", f"-Wl,-T,{_SCRIPT}"]
-    arguments = [
-        *_FLAGS,
-        f"-DPORT_BAUD={target.baud}",
-        *(bare if target.linker_script else ()),
-        *compiler.flags,
-        *(name for name in sources if name.endswith((".c", ".S"))),
-        *compiler.link_flags,
-        *("-o", output),
-    ]
-    tools.run(compiler.program, arguments, folder)
+    bare = ["-ffreestanding"] if target.linker_script else []
+    flags = [*_FLAGS, f"-DPORT_BAUD={target.baud}", *bare, *compiler.flags]
+    units = [name for name in sources if name.endswith((".c", ".S"))]
+    windows = os.name == "nt" and isinstance(target.emulator, Native)
+    output = "firmware.exe" if windows else "firmware.elf"
+    script = ["-Wl,--gc-sections", "-Wl,-e,reset", f"-Wl,-T,{_SCRIPT}"] if bare else []
+    try:
+        for unit in units:
+            report = _stack_flags(compiler, folder / unit) if target.ram else []
+            tools.run(compiler.program, [*flags, *report, "-c", unit, "-o", f"{unit}.o"], folder)
+        objects = [f"{unit}.o" for unit in units]
+        link = [*flags, *script, *objects, *compiler.link_flags, "-o", output]
+        tools.run(compiler.program, link, folder, _ZIG_IS_SLOW if compiler.program == "zig" else "")
+    except ToolError as error:
+        if OVERFLOW.search(str(error)):
+            raise DoesNotFit(f"The firmware is far too large for {target.name}.") from error
+        raise
     return folder / output
+
+
+def _stack_flags(compiler: Compiler, unit: Path) -> list[str]:
+    """Have the size of each function's frame written to a .su file beside the unit."""
+    if unit.suffix != ".c":
+        return []
+    if compiler.program == "zig":  # it would leave the file in its cache
+        return ["-Xclang", "-stack-usage-file", "-Xclang", f"{unit}.su"]
+    return ["-fstack-usage"]

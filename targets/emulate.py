@@ -42,7 +42,7 @@ def emulator_tool(target: Target) -> str | None:
         case QemuUser(program=program):
             return program
         case other:
-            return str(other.__struct_config__.tag)
+            return other.kind
 
 
 def require_emulator(target: Target) -> None:

@@ -22,6 +22,14 @@ class Table(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     """A TOML table in which an unknown key is an error."""
 
 
+class Kind(Table, frozen=True, tag_field="kind"):
+    """A table whose `kind` says which other keys it has."""
+
+    @property
+    def kind(self) -> str:
+        return str(self.__struct_config__.tag)
+
+
 class Compiler(Table, frozen=True):
     """One way to compile for the board. The program `zig` stands for the ziglang package."""
 
@@ -30,11 +38,11 @@ class Compiler(Table, frozen=True):
     link_flags: tuple[str, ...] = ()
 
 
-class Native(Table, frozen=True, tag_field="kind", tag="native"):
+class Native(Kind, frozen=True, tag="native"):
     """The firmware is a program for this computer."""
 
 
-class Unicorn(Table, frozen=True, tag_field="kind", tag="unicorn"):
+class Unicorn(Kind, frozen=True, tag="unicorn"):
     """A CPU emulator, and the few registers that it takes to run the port on it."""
 
     cpu: Literal["cortex-m0", "cortex-m4", "rv32"]
@@ -46,24 +54,24 @@ class Unicorn(Table, frozen=True, tag_field="kind", tag="unicorn"):
     """Address and value of each status register that always reads as ready."""
 
 
-class Simavr(Table, frozen=True, tag_field="kind", tag="simavr"):
+class Simavr(Kind, frozen=True, tag="simavr"):
     """A cycle-exact AVR, from libsimavr."""
 
     mcu: str
 
 
-class Rp2040py(Table, frozen=True, tag_field="kind", tag="rp2040py"):
+class Rp2040py(Kind, frozen=True, tag="rp2040py"):
     """A whole RP2040, which boots the UF2 through its ROM."""
 
 
-class QemuUser(Table, frozen=True, tag_field="kind", tag="qemu-user"):
+class QemuUser(Kind, frozen=True, tag="qemu-user"):
     """Another CPU's Linux program, run on this computer's kernel."""
 
     program: str
     cpu: str
 
 
-class Drive(Table, frozen=True, tag_field="kind", tag="drive"):
+class Drive(Kind, frozen=True, tag="drive"):
     """A USB drive that takes the image as a file, and the marks by which it names its board."""
 
     file: str
@@ -79,19 +87,19 @@ class Drive(Table, frozen=True, tag_field="kind", tag="drive"):
             raise ValueError(f"`pattern` is not a regular expression: {error}") from error
 
 
-class Avrdude(Table, frozen=True, tag_field="kind", tag="avrdude"):
+class Avrdude(Kind, frozen=True, tag="avrdude"):
     """A boot loader on the serial port."""
 
     arguments: tuple[str, ...]
 
 
-class Openocd(Table, frozen=True, tag_field="kind", tag="openocd"):
+class Openocd(Kind, frozen=True, tag="openocd"):
     """A debug probe."""
 
     arguments: tuple[str, ...]
 
 
-class Copy(Table, frozen=True, tag_field="kind", tag="copy"):
+class Copy(Kind, frozen=True, tag="copy"):
     """The program is copied to a path, or to HOST:PATH with scp."""
 
 

@@ -1,9 +1,11 @@
 """Finding and running the programs that compile, emulate and flash."""
 
 import importlib.util
+import logging
 import shutil
 import subprocess
 import sys
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -25,6 +27,7 @@ _REMEDIES = {
     "openocd": "apt install openocd",
     "scp": "apt install openssh-client",
 }
+_PATIENCE_SECONDS = 4
 _PREFIXES = ("/usr", "/usr/local", "/opt/homebrew")
 
 
@@ -60,8 +63,14 @@ def command(tool: str) -> list[str]:
     return [find(tool) or tool]
 
 
-def run(tool: str, arguments: Sequence[str], folder: Path | None = None) -> None:
-    """Run an installed program to its end. If it fails, the error quotes what it printed."""
+def run(tool: str, arguments: Sequence[str], folder: Path | None = None, if_slow: str = "") -> None:
+    """Run an installed program to its end. If it fails, the error quotes what it printed.
+
+    `if_slow` is logged if it takes more than a few seconds.
+    """
+    excuse = threading.Timer(_PATIENCE_SECONDS, logging.getLogger("perceptc").warning, [if_slow])
+    if if_slow:
+        excuse.start()
     try:
         done = subprocess.run(
             [*command(tool), *arguments],
@@ -72,6 +81,8 @@ def run(tool: str, arguments: Sequence[str], folder: Path | None = None) -> None
         )
     except OSError as error:
         raise ToolError(f"Cannot run {tool}: {error.strerror}.") from error
+    finally:
+        excuse.cancel()
     if done.returncode:
         said = "\n".join(done.stdout.strip().splitlines()[:20])
         raise ToolError(f"{tool} failed with status {done.returncode}:\n{said}")

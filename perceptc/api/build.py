@@ -1,24 +1,30 @@
 """From a model to the firmware that answers `verify`."""
 
+import tempfile
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
-from typing import Literal, TypedDict, Unpack
+from typing import TypedDict, Unpack
 
-from perceptc.api.export import make_header
+from perceptc.api.export import Optimize, make_header
 from perceptc.api.models import ModelLike, as_model
 from perceptc.codegen.firmware import firmware_sources
 from perceptc.codegen.header import Header
+from perceptc.errors import InputError
 from perceptc.files import StrPath
 from perceptc.model.device import DeviceModel
-from perceptc.model.formats import Format
+from perceptc.model.formats import FORMATS, Format
+from perceptc.model.trained import Model
 from perceptc.targets import build as compiling
+from perceptc.targets.fit import DoesNotFit
 from perceptc.targets.target import Target, load_target
 
 
 class BuildOptions(TypedDict, total=False):
     """What every step that builds accepts. The first three mean what they do for `export`."""
 
-    optimize: Literal["speed", "size"] | None
+    optimize: Optimize
     max_flash: int | None
     force: bool
     compiler: str | None
@@ -41,10 +47,40 @@ def build(
     output: StrPath | None = None,
     **options: Unpack[BuildOptions],
 ) -> Build:
-    """Build the verification firmware into the folder `output`, by default `build/TARGET`."""
-    target = load_target(target)
-    compiler = options.pop("compiler", None)
-    device, header = make_header(as_model(model), format=format, target=target, **options)
+    """Build the verification firmware into the folder `output`, by default `build/TARGET`.
+
+    Firmware that does not fit the board is refused, with the options that would make it fit.
+    """
+    target, model = load_target(target), as_model(model)
     folder = Path("build", target.name) if output is None else output
-    firmware = compiling.build(firmware_sources(header, device), target, folder, compiler)
+    try:
+        return _build(model, target, format, folder, options)
+    except DoesNotFit as error:
+        raise DoesNotFit(f"{error} {_remedy(model, target, format, options)}") from None
+
+
+def _build(
+    model: Model, target: Target, format: Format, folder: StrPath, options: BuildOptions
+) -> Build:
+    device, header = make_header(
+        model,
+        format=format,
+        target=target,
+        optimize=options.get("optimize"),
+        max_flash=options.get("max_flash"),
+        force=options.get("force", False),
+    )
+    files, stacks = firmware_sources(header, device), {f"{header.name}.h": header.stack}
+    firmware = compiling.build(files, target, folder, options.get("compiler"), stacks)
     return Build(device, header, firmware)
+
+
+def _remedy(model: Model, target: Target, refused: Format, options: BuildOptions) -> str:
+    """Name the first alternative that fits, by building it."""
+    formats = [refused, *(each for each in FORMATS if each != refused)]
+    forms: list[Optimize] = [options.get("optimize"), "size"]
+    for format, optimize in list(dict.fromkeys(product(formats, forms)))[1:]:
+        with tempfile.TemporaryDirectory(prefix="perceptc-") as folder, suppress(InputError):
+            _build(model, target, format, folder, options | {"optimize": optimize})
+            return f"It fits with --format {format}{' --optimize size' * (optimize == 'size')}."
+    return "No accurate format fits. Train with fewer features or hidden units, or change boards."

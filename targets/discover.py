@@ -1,0 +1,65 @@
+"""Finding the serial ports and USB drives that belong to a board."""
+
+import ctypes
+import os
+import re
+import string
+import sys
+from pathlib import Path
+
+from serial.tools.list_ports import comports
+from serial.tools.list_ports_common import ListPortInfo
+
+from perceptc.targets.target import Drive, Target
+
+_MOUNT_POINTS = ("media/*", "media/*/*", "run/media/*/*", "mnt/*", "Volumes/*")
+
+
+def serial_ports() -> list[ListPortInfo]:
+    """Every serial port of this computer. None is opened."""
+    return sorted(comports(), key=lambda port: port.device)
+
+
+def is_port_of(port: ListPortInfo, target: Target) -> bool:
+    return port.vid is not None and f"{port.vid:04x}:{port.pid:04x}" in target.usb
+
+
+def ports_of(target: Target) -> list[ListPortInfo]:
+    return [port for port in serial_ports() if is_port_of(port, target)]
+
+
+def mounted_drives() -> list[Path]:
+    """The roots of the drives in the places where systems mount removable ones."""
+    if sys.platform == "win32":
+        roots = [Path(f"{letter}:\\") for letter in string.ascii_uppercase[2:]]
+    else:
+        roots = [path for pattern in _MOUNT_POINTS for path in Path("/").glob(pattern)]
+    return sorted(root for root in roots if os.path.ismount(root))
+
+
+def is_drive_of(root: Path, marks: Drive) -> bool:
+    """Whether the drive bears every mark of the board."""
+    try:
+        # A second drive with the same label is mounted with a number after it.
+        if marks.label and not re.fullmatch(rf"{re.escape(marks.label)} ?\d*", _label(root), re.I):
+            return False
+        return any(
+            re.search(marks.pattern, file.read_text("latin-1"))
+            for file in root.iterdir()
+            if file.name.lower() == marks.file.lower()
+        )
+    except OSError:
+        return False
+
+
+def drives_of(marks: Drive) -> list[Path]:
+    return [root for root in mounted_drives() if is_drive_of(root, marks)]
+
+
+def _label(root: Path) -> str:
+    if sys.platform == "win32" and os.path.ismount(root):
+        label = ctypes.create_unicode_buffer(261)
+        volume = str(root.resolve())
+        ctypes.windll.kernel32.GetVolumeInformationW(volume, label, 261, None, None, None, None, 0)
+        return label.value
+    return root.resolve().name
