@@ -29,6 +29,7 @@ def main(uf2: str) -> None:
         return 0 if offset == UARTFR else int(read_register(offset))
 
     uart.read_uint32, uart.on_byte = read, line.write
+    chip.pio = []  # unused, and polling them after each instruction takes a sixth of the time
     simulator.stopped = False
     while not simulator.stopped:
         execute_batch(simulator, 1)

@@ -7,14 +7,16 @@ from contextlib import contextmanager
 import pytest
 
 from perceptc.api.build import build
-from perceptc.api.train import train
 from perceptc.api.verify import verify
 from perceptc.model.formats import FORMATS
 from perceptc.targets.target import load_target
 from tests.support import need, need_module
+from tests.support.boards import bundled_model
 
 MACHINES = {
     "microbit": ["qemu-system-arm", "-M", "microbit"],
+    "stm32f4": ["qemu-system-arm", "-M", "netduinoplus2", "-serial", "null"],  # skips USART1
+    "hifive1": ["qemu-system-riscv32", "-M", "sifive_e,revb=true"],
 }
 
 
@@ -40,7 +42,8 @@ def test_firmware_verifies_on_qemu(name, format, tmp_path):
     compiler = zig if format == "int8" else gcc
     need(MACHINES[name][0], gcc)
     need_module("ziglang")
-    model = train("iris", holdout=0).model
+    model = bundled_model("iris")
     with qemu(build(model, target, format, tmp_path, compiler=compiler).firmware) as port:
         report = verify(model, target, port=port, timeout=20)
     assert (report.outcome, report.format, report.real_rows) == ("pass", format, 150)
+    assert report.cost.worst > 0  # the port's own timer runs
