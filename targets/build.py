@@ -16,7 +16,7 @@ from perceptc.targets.target import PORTS, Compiler, Native, Target
 
 _FLAGS = ("-std=gnu99", "-O2", "-g0", "-ffunction-sections", "-fdata-sections")
 _SCRIPT = "firmware.ld"
-_ZIG_IS_SLOW = "zig is building its libraries for this chip. It does that only once."
+_SLOW = {"zig": "zig is building its libraries for this chip. It does that only once."}
 
 
 @dataclass(frozen=True)
@@ -59,8 +59,7 @@ def build(
     with tempfile.TemporaryDirectory(prefix="perceptc-") as scratch:
         linked = _link(sources, target, chosen, Path(scratch))
         program = read_program(linked) if is_elf(linked) else None
-        frames = [line for su in Path(scratch).glob("*.su") for line in su.read_text().splitlines()]
-        stack = estimate_stack(frames, stacks or {}) if frames else None
+        stack = estimate_stack(Path(scratch), stacks or {})
         if program:
             check_fit(target, program.flash, program.ram, stack or 0)
         elf = image = Path(folder, linked.name)
@@ -107,7 +106,7 @@ def _link(sources: Mapping[str, bytes], target: Target, compiler: Compiler, fold
             tools.run(compiler.program, [*flags, *report, "-c", unit, "-o", f"{unit}.o"], folder)
         objects = [f"{unit}.o" for unit in units]
         link = [*flags, *script, *objects, *compiler.link_flags, "-o", output]
-        tools.run(compiler.program, link, folder, _ZIG_IS_SLOW if compiler.program == "zig" else "")
+        tools.run(compiler.program, link, folder, if_slow=_SLOW.get(compiler.program))
     except ToolError as error:
         if OVERFLOW.search(str(error)):
             raise DoesNotFit(f"The firmware is far too large for {target.name}.") from error

@@ -1,10 +1,12 @@
 """What a linked program holds: its bytes, its symbols and the memory that it takes."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
+from elftools.elf.relocation import RelocationSection
 from elftools.elf.sections import SymbolTableSection
 
 
@@ -54,3 +56,27 @@ def read_symbols(path: Path) -> dict[str, int]:
         table = ELFFile(file).get_section_by_name(".symtab")
         symbols = table.iter_symbols() if isinstance(table, SymbolTableSection) else ()
         return {symbol.name: symbol["st_value"] for symbol in symbols}
+
+
+def read_calls(path: Path) -> dict[str, set[str]]:
+    """The names that each function refers to, in an object compiled with -ffunction-sections.
+
+    A compiler's clones of a function, such as `f.part.0`, count as that function.
+    """
+    calls: dict[str, set[str]] = {}
+    with path.open("rb") as file:
+        elf = ELFFile(file)
+        for section in elf.iter_sections():
+            if isinstance(section, RelocationSection) and ".text." in section.name:
+                table = elf.get_section(section["sh_link"])
+                assert isinstance(table, SymbolTableSection)
+                for index in {each["r_info_sym"] for each in section.iter_relocations()}:
+                    symbol = table.get_symbol(index)
+                    if isinstance(home := symbol["st_shndx"], int):
+                        callee = _function(elf.get_section(home).name)
+                        calls.setdefault(_function(section.name), set()).add(callee)
+    return calls
+
+
+def _function(section: str) -> str:
+    return re.sub(r".*\.text\.(startup\.|unlikely\.)?", "", section).partition(".")[0]

@@ -1,17 +1,21 @@
 """Whether firmware fits its board: flash, static RAM and stack."""
 
 import re
-from collections.abc import Iterable, Mapping
-from pathlib import PureWindowsPath
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path, PureWindowsPath
 
 from perceptc.errors import InputError
+from perceptc.targets.elf import read_calls
 from perceptc.targets.target import Target
 
+_FRAME = re.compile(r"^(.*?)(?::\d+)+:(\w+).*\t(\d+)\t", re.MULTILINE)
 _UNSEEN_STACK = 64
-"""For the compiler's own floating-point routines and an interrupt, which no report covers."""
+"""For the registers that assembly or an interrupt saves, and for floating-point routines."""
 
 OVERFLOW = re.compile(
     r"will not fit in region|region .* overflowed|not within region|size of .* is too large"
+    r"|AVR cannot address"
 )
 """What a toolchain says when a program is too large even to be linked."""
 
@@ -20,21 +24,32 @@ class DoesNotFit(InputError):
     """The firmware needs more memory than the board has."""
 
 
-def estimate_stack(report: Iterable[str], headers: Mapping[str, int]) -> int:
-    """The most stack in use at once, from the lines that `-fstack-usage` writes.
+def estimate_stack(folder: Path, headers: Mapping[str, int]) -> int | None:
+    """The most stack in use at once, from the objects and `-fstack-usage` reports in a folder.
 
-    Nothing recurses, so the frames outside `headers` add up to a bound. A header's entries never
-    run at once, and may hide their frames in assembly, so each header gives its own figure.
+    Nothing recurses, so the frames outside `headers` add up to a bound, calls through pointers
+    included. On top comes the deepest chain of calls inside a header, or the header's own figure
+    if that is more, since assembly hides its frames from the compiler.
     """
-    deepest, others = dict(headers), 0
-    for line in report:
-        if found := re.match(r"(.*?):\d+:.*\t(\d+)\t", line):
-            file, frame = PureWindowsPath(found[1]).name, int(found[2])  # takes either slash
-            if file in deepest:
-                deepest[file] = max(deepest[file], frame)
+    outside, deepest = 0, max(headers.values(), default=0)
+    reports = list(folder.glob("*.su"))
+    for report in reports:
+        inside: Counter[str] = Counter()
+        for file, function, frame in _FRAME.findall(report.read_text(errors="replace")):
+            if PureWindowsPath(file).name in headers:  # it takes either kind of slash
+                inside[function] += int(frame)
             else:
-                others += frame
-    return others + sum(deepest.values()) + _UNSEEN_STACK
+                outside += int(frame)
+        if inside:
+            calls = read_calls(report.with_suffix(".o"))
+            deepest = max(deepest, *(_depth(function, inside, calls) for function in inside))
+    return outside + deepest + _UNSEEN_STACK if reports else None
+
+
+def _depth(function: str, frames: Mapping[str, int], calls: Mapping[str, set[str]]) -> int:
+    rest = {name: frame for name, frame in frames.items() if name != function}
+    callees = calls.get(function, set()).intersection(rest)
+    return frames[function] + max((_depth(each, rest, calls) for each in callees), default=0)
 
 
 def check_fit(target: Target, flash: int, ram: int, stack: int) -> None:

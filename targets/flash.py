@@ -14,6 +14,8 @@ from perceptc.targets import discover, tools
 from perceptc.targets.build import Firmware
 from perceptc.targets.target import Avrdude, Copy, Drive, Flasher, Openocd, Target
 
+_TIMEOUT = 120
+"""In seconds. avrdude never ends if its port is unplugged."""
 _REMOTE = re.compile(r"[^-/\\:][^/\\:]+:")
 """scp's `HOST:`, but neither a Windows drive letter nor an option."""
 
@@ -121,13 +123,13 @@ def _drop(root: Path, marks: Drive, firmware: Firmware) -> None:
 def _avrdude(flasher: Avrdude, port: str, firmware: Firmware) -> None:
     device = str(Path(port).absolute()) if Path(port).exists() else port
     job = ["-q", "-P", device, "-U", f"flash:w:{firmware.image.name}:a"]
-    tools.run("avrdude", [*flasher.arguments, *job], firmware.image.parent)
+    tools.run("avrdude", [*flasher.arguments, *job], firmware.image.parent, timeout=_TIMEOUT)
 
 
 def _openocd(flasher: Openocd, probe: str | None, firmware: Firmware) -> None:
     choice = ["-c", "adapter serial " + re.sub(r"\W", "", probe)] if probe else []
     job = ["-c", f"program {firmware.elf.name} verify reset exit"]
-    tools.run("openocd", [*flasher.arguments, *choice, *job], firmware.elf.parent)
+    tools.run("openocd", [*flasher.arguments, *choice, *job], firmware.elf.parent, timeout=_TIMEOUT)
 
 
 def _copy_destination(target: Target, to: str | None) -> Destination:

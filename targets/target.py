@@ -124,6 +124,7 @@ class Target(Table, frozen=True, kw_only=True):
     dtr: bool = True
     tick_unit: str = "cycles"
     usb: tuple[Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{4}:[0-9a-f]{4}\Z")], ...] = ()
+    platformio: Annotated[str, msgspec.Meta(pattern=r"^[\w.-]+/[\w.-]+\Z")] | None = None
     compilers: Annotated[tuple[Compiler, ...], NOT_EMPTY]
     emulator: Native | Unicorn | Simavr | Rp2040py | QemuUser | None = None
     flashers: tuple[Flasher, ...] = ()

@@ -63,7 +63,14 @@ def command(tool: str) -> list[str]:
     return [find(tool) or tool]
 
 
-def run(tool: str, arguments: Sequence[str], folder: Path | None = None, if_slow: str = "") -> None:
+def run(
+    tool: str,
+    arguments: Sequence[str],
+    folder: Path | None = None,
+    *,
+    if_slow: str | None = None,
+    timeout: float | None = None,
+) -> None:
     """Run an installed program to its end. If it fails, the error quotes what it printed.
 
     `if_slow` is logged if it takes more than a few seconds.
@@ -78,7 +85,12 @@ def run(tool: str, arguments: Sequence[str], folder: Path | None = None, if_slow
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             errors="replace",
+            timeout=timeout,
         )
+    except subprocess.TimeoutExpired as error:
+        raise ToolError(
+            f"{tool} did not finish in {timeout:g} s. Is the board plugged in?"
+        ) from error
     except OSError as error:
         raise ToolError(f"Cannot run {tool}: {error.strerror}.") from error
     finally:

@@ -7,10 +7,11 @@ from itertools import product
 from pathlib import Path
 from typing import TypedDict, Unpack
 
-from perceptc.api.export import Optimize, make_header
+from perceptc.api.export import make_header
 from perceptc.api.models import ModelLike, as_model
 from perceptc.codegen.firmware import firmware_sources
 from perceptc.codegen.header import Header
+from perceptc.codegen.plan import Optimize
 from perceptc.errors import InputError
 from perceptc.files import StrPath
 from perceptc.model.device import DeviceModel
@@ -24,7 +25,7 @@ from perceptc.targets.target import Target, load_target
 class BuildOptions(TypedDict, total=False):
     """What every step that builds accepts. The first three mean what they do for `export`."""
 
-    optimize: Optimize
+    optimize: Optimize | None
     max_flash: int | None
     force: bool
     compiler: str | None
@@ -78,7 +79,7 @@ def _build(
 def _remedy(model: Model, target: Target, refused: Format, options: BuildOptions) -> str:
     """Name the first alternative that fits, by building it."""
     formats = [refused, *(each for each in FORMATS if each != refused)]
-    forms: list[Optimize] = [options.get("optimize"), "size"]
+    forms: list[Optimize | None] = [options.get("optimize"), "size"]
     for format, optimize in list(dict.fromkeys(product(formats, forms)))[1:]:
         with tempfile.TemporaryDirectory(prefix="perceptc-") as folder, suppress(InputError):
             _build(model, target, format, folder, options | {"optimize": optimize})

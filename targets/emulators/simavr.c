@@ -34,9 +34,10 @@ static void on_hunger(avr_irq_t *irq, uint32_t value, void *unused)
     fflush(stdout);
     idle = 0;
     struct pollfd input = {STDIN_FILENO, POLLIN, 0};
-    /* The wait is short if a watchdog is about to end a boot loader. */
-    int watchdog = uart->io.avr->pc >= uart->io.avr->reset_pc && uart->io.avr->reset_pc;
-    if (poll(&input, 1, watchdog ? 0 : -1) <= 0) return;
+    /* A boot loader leaves by its watchdog, so there time must pass without input, if slowly. */
+    avr_t *avr = uart->io.avr;
+    int booting = avr->reset_pc && avr->pc >= avr->reset_pc;
+    if (poll(&input, 1, booting ? 1 : -1) <= 0) return;
 
     unsigned char bytes[uart_fifo_fifo_size / 2];
     ssize_t count = read(STDIN_FILENO, bytes, sizeof bytes);
