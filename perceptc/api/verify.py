@@ -16,6 +16,7 @@ from perceptc.api.build import BuildOptions
 from perceptc.api.emulate import emulate
 from perceptc.api.models import ModelLike, as_model
 from perceptc.data.bundled import BUNDLED, bundled_path
+from perceptc.data.dataset import Dataset
 from perceptc.data.read import Sources, read_for
 from perceptc.data.windows import require_window
 from perceptc.errors import InputError
@@ -34,6 +35,7 @@ from perceptc.model.trained import Model
 from perceptc.targets.target import Native, Target, load_target
 
 Progress = Callable[[int, int], None]
+Data = Sources | Dataset | ArrayLike | None
 TIMEOUT = 5.0
 
 
@@ -43,7 +45,7 @@ def verify(
     format: Format | None = None,
     *,
     port: str | None = None,
-    data: Sources | ArrayLike | None = None,
+    data: Data = None,
     rows: int | None = None,
     baud: int | None = None,
     dtr: bool | None = None,
@@ -98,7 +100,7 @@ def verify_all(
     target: Target | StrPath | None = None,
     format: Format | None = None,
     *,
-    data: Sources | ArrayLike | None = None,
+    data: Data = None,
     rows: int | None = None,
     baud: int | None = None,
     dtr: bool | None = None,
@@ -147,7 +149,7 @@ class _Check:
         self,
         model: Model,
         format: Format | None,
-        data: Sources | ArrayLike | None,
+        data: Data,
         rows: int | None,
         timeout: float,
         progress: Progress | None,
@@ -206,7 +208,7 @@ class _Check:
                 self._progress(self._done, self._total)
 
 
-def _recordings(model: Model, data: Sources | ArrayLike | None) -> list[Rows] | None:
+def _recordings(model: Model, data: Data) -> list[Rows] | None:
     """The real rows, in their runs of consecutive samples if the model has a window."""
     if data is None:
         if model.training.bundled not in BUNDLED:
@@ -214,8 +216,9 @@ def _recordings(model: Model, data: Sources | ArrayLike | None) -> list[Rows] | 
         data = bundled_path(str(model.training.bundled))
     names = data if isinstance(data, list | tuple) else [data]
     if paths := [name for name in names if isinstance(name, str | os.PathLike)]:
-        read = read_for(model, paths, labelled=False)
-        rows, starts = read.X, read.starts
+        data = read_for(model, paths, labelled=False)
+    if isinstance(data, Dataset):
+        rows, starts = _table(model, data.X), data.starts
     else:
         rows, starts = _table(model, data), np.zeros(1, np.intp)
     if not model.window:
@@ -226,7 +229,7 @@ def _recordings(model: Model, data: Sources | ArrayLike | None) -> list[Rows] | 
 
 def _table(model: Model, data: Any) -> Rows:
     try:
-        return as_float32(model.readings(np.asarray(data, np.float64)))
+        return model.readings(as_float32(data))
     except InputError:
         raise
     except (TypeError, ValueError) as error:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from perceptc.cli import _firmware, _options
+from perceptc.cli import _firmware, _options, _reading
 from perceptc.cli._output import count, note, print_json, print_table, progress
 from perceptc.errors import ToolError
 from perceptc.files import write
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 @click.option("--junit", type=_options.PATH, metavar="FILE", help="Also write JUnit XML.")
 @_options.json
 @_firmware.build_options
+@_reading.options()
 def command(
     model: Path,
     target: str | None,
@@ -62,18 +63,26 @@ def command(
     perceptc verify model.json --target microbit
     perceptc verify model.json --target uno --port /dev/ttyACM0 --data readings.csv
     """
+    from perceptc.api.build import BuildOptions
     from perceptc.api.outputs import keep_inputs
     from perceptc.api.verify import verify, verify_all
+    from perceptc.data.read import read_for
     from perceptc.harness import junit as xml
+    from perceptc.model.file import load
 
     keep_inputs(junit, model, target, *data)
+    building = {name: options.pop(name) for name in BuildOptions.__annotations__}
+    trained = load(model)
+    dataset = read_for(trained, data, **options) if data else None
+    for line in dataset.notes if dataset else ():
+        note(line)
     with progress("Verifying") as advance:
-        how: dict[str, Any] = {"data": data or None, "rows": rows, "timeout": timeout}
+        how: dict[str, Any] = {"data": dataset, "rows": rows, "timeout": timeout}
         how |= {"trace": note} if trace else {"progress": advance}
         if ports:
-            reports = verify_all(model, ports, target, format, baud=baud, dtr=dtr, **how)
+            reports = verify_all(trained, ports, target, format, baud=baud, dtr=dtr, **how)
         else:
-            reports = [verify(model, target, format, **how, **options)]
+            reports = [verify(trained, target, format, **how, **building)]
 
     passed = sum(report.passed for report in reports)
     if as_json:

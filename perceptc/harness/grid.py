@@ -81,4 +81,4 @@ class Grid:
 def as_float32(values: ArrayLike) -> Rows:
     """Round to float32. What is too large for it becomes infinite."""
     with np.errstate(over="ignore"):
-        return np.asarray(values).astype(np.float32)
+        return np.asarray(values).astype(np.float32, copy=False)

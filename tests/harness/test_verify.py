@@ -238,3 +238,16 @@ def test_bad_arguments_are_refused_before_any_port_is_opened(cli, tmp_path):
         assert (result.exit_code, message in result.stderr) == (2, True), result.stderr
     with pytest.raises(InputError, match="6 features"):
         verify(MODEL, port=str(port), data=X[:, :3])
+
+
+def test_data_is_read_as_for_predict(cli, chips, tmp_path):
+    lines = [";".join(feature.name for feature in reversed(MODEL.features))]
+    lines += [";".join(map(str, row[::-1])).replace(".", ",") for row in X[:50]]
+    lines.insert(20, "rebooting")
+    (tmp_path / "rows.csv").write_text("\r\n".join(lines) + "\r\n", "utf-16")
+    with on_a_pty(chips["right"]) as port:
+        result = cli(
+            "--port", port, "--data", tmp_path / "rows.csv", "--decimal", "comma", "--json"
+        )
+    assert json.loads(result.stdout)["real_rows"] == 50
+    assert "21" in result.stderr
