@@ -2,5 +2,9 @@
 
 from typing import Literal, get_args
 
-Rule = Literal["averaged", "perceptron"]
+Rule = Literal["averaged", "perceptron", "pocket", "delta"]
 RULES: tuple[Rule, ...] = get_args(Rule)
+Multiclass = Literal["joint", "ovr", "ovo"]
+MULTICLASS: tuple[Multiclass, ...] = get_args(Multiclass)
+Init = Literal["zeros", "random"]
+INITS: tuple[Init, ...] = get_args(Init)

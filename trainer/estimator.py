@@ -1,7 +1,6 @@
 """The `Perceptron` estimator."""
 
-from collections.abc import Callable
-from functools import cached_property
+from operator import attrgetter
 from typing import Any, Self
 
 import numpy as np
@@ -9,105 +8,223 @@ from numpy.typing import ArrayLike, NDArray
 
 from perceptc.errors import InputError
 from perceptc.files import StrPath
-from perceptc.model.statistics import describe
-from perceptc.model.trained import Layer, Model, Training
-from perceptc.trainer._loop import run_epoch
-from perceptc.trainer.choices import RULES, Rule
+from perceptc.model.trained import Model, count_votes
+from perceptc.trainer import inputs
+from perceptc.trainer.choices import Init, Multiclass, Rule
+from perceptc.trainer.citizen import Citizen, not_fitted
+from perceptc.trainer.fitted import Fitted
+from perceptc.trainer.learner import Progress
+from perceptc.trainer.settings import ClassWeight, Settings
+
+_parameters = attrgetter(*Settings._fields)
 
 
-class Perceptron:
-    """A linear classifier for two or more classes, with standardising built in."""
+class Perceptron(Citizen):
+    """A classifier for two or more classes, with scikit-learn's interface.
+
+    Args:
+        rule: "averaged" (with a margin), "perceptron" (Rosenblatt), "pocket" or "delta".
+        epochs: The most passes over the rows. None chooses.
+        learning_rate: The size of a step. None is 1, or a stable step for the delta rule.
+        margin: The lead that a row needs to cause no update, in mean squared row lengths.
+            None chooses for the averaged rule, and is 0 for the others.
+        batch_size: The rows whose updates are averaged into one step. None is 1 for a linear model.
+        multiclass: "joint", "ovr" (one-vs-rest) or "ovo" (one-vs-one).
+        shuffle: Visit the rows in a new order in each epoch.
+        init: Start from "zeros", as a linear model does by default, or small "random" weights.
+        class_weight: "balanced", or a dict from label to weight.
+        early_stopping: Stop when the loss stops falling. None is on, but for the classic rules.
+        standardize: Train on features of mean 0 and deviation 1. The model takes raw readings.
+        hidden: The ReLU units in a hidden layer, or 0 for a linear model.
+        random_state: The seed. The same data and seed give the same weights on every CPU.
+    """
+
+    _state: Fitted | None = None
 
     def __init__(
         self,
         rule: Rule = "averaged",
         *,
         epochs: int | None = None,
+        learning_rate: float | None = None,
+        margin: float | None = None,
+        batch_size: int | None = None,
+        multiclass: Multiclass = "joint",
+        shuffle: bool = True,
+        init: Init | None = None,
+        class_weight: ClassWeight = None,
+        early_stopping: bool | None = None,
         standardize: bool = True,
         hidden: int = 0,
-        random_state: int = 0,
+        random_state: Any = 0,
     ) -> None:
         self.rule = rule
         self.epochs = epochs
+        self.learning_rate = learning_rate
+        self.margin = margin
+        self.batch_size = batch_size
+        self.multiclass = multiclass
+        self.shuffle = shuffle
+        self.init = init
+        self.class_weight = class_weight
+        self.early_stopping = early_stopping
         self.standardize = standardize
         self.hidden = hidden
         self.random_state = random_state
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        names = ("rule", "epochs", "standardize", "hidden", "random_state")
-        return {name: getattr(self, name) for name in names}
-
     def fit(
-        self, X: ArrayLike, y: ArrayLike, *, progress: Callable[[int, int], None] | None = None
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        progress: Progress | None = None,
     ) -> Self:
-        """Train on rows of readings and their labels. NaN is a gap."""
-        epochs = 30 if self.epochs is None else self.epochs
-        if self.rule not in RULES or epochs < 1 or self.hidden:
-            raise InputError(f"Use a rule from {RULES}, at least 1 epoch and no hidden units.")
-        X = np.ascontiguousarray(X, dtype=np.float32)
-        self.classes_, labels = np.unique(y, return_inverse=True)
-        if X.ndim != 2 or labels.shape != (len(X),):
-            raise InputError("X must be a table of readings, and y must have one label per row.")
-        if len(self.classes_) < 2:
-            raise InputError("The data has only one class. Add rows of another.")
-        features = describe(X, [f"x{j + 1}" for j in range(X.shape[1])])
-        mean, spread = np.array([(f.mean, f.spread) for f in features]).T
-        centre, scale = np.zeros_like(mean), np.ones_like(mean)
-        if self.standardize:
-            centre, scale = mean, np.divide(1, spread, np.zeros_like(mean), where=spread > 0)
-        rows = np.ones((len(X), len(features) + 1), np.float32)
-        rows[:, :-1] = (np.where(np.isnan(X), mean, X) - centre) * scale
-        averaged = self.rule == "averaged"
-        margin = 4 * float(np.square(rows).mean()) * rows.shape[1] if averaged else 0
-        weights, lag = np.zeros((2, len(self.classes_), rows.shape[1]))
-        random = np.random.default_rng(self.random_state)
-        history = []
-        for epoch in range(epochs):
-            order = random.permutation(len(X))
-            history.append(run_epoch(rows, labels, order, weights, lag, epoch * len(X), margin))
-            if progress:
-                progress(epoch + 1, epochs)
-            if not averaged and history[-1][0] == 0:
-                break
-        self.mistakes_, self.loss_ = zip(*history, strict=True)
-        self.n_epochs_, self.converged_ = len(history), history[-1][0] == 0
-        if averaged:
-            weights -= lag / (len(history) * len(X))
-        if len(weights) == 2:
-            weights = (weights[1:] - weights[:1]) / 2
-        slopes = weights[:, :-1] * scale
-        layer = Layer(slopes, weights[:, -1] + slopes @ (mean - centre))
-        training = Training(len(X), self.get_params(), self.mistakes_, self.loss_)
-        self._model = Model(
-            features, tuple(self.classes_.tolist()), (layer,), "largest", None, False, training
-        )
-        self._sample = X[:: 1 + len(X) // 4096].copy()
-        vars(self).pop("model_", None)
+        """Train from the start on rows of readings and their labels. NaN is a gap.
+
+        `progress(epochs done, most epochs)` is called many times a second, and may raise to stop.
+        """
+        settings = self._settings()
+        rows = inputs.table(X, np.float32)
+        classes, indices = inputs.find_classes(inputs.labels(y, len(rows)))
+        start = Fitted.blank(settings, classes, rows.shape[1], inputs.column_names(X))
+        self._state = start.trained(settings, rows, indices, sample_weight, progress)
         return self
 
-    @cached_property
-    def model_(self) -> Model:
-        """The trained model, calibrated for the device formats."""
-        from perceptc.model.calibrate import calibrate
+    def partial_fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        classes: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Train for one more epoch on these rows.
 
-        return calibrate(self._model, self._sample)
+        If the first call's labels do not hold every class, it must list them as `classes`.
+        """
+        settings = self._settings()._replace(epochs=1, early_stopping=False)
+        if settings.class_weight == "balanced":
+            raise InputError(
+                "partial_fit cannot balance classes, since it never sees all the rows. "
+                "Give class_weight as a dict from label to weight."
+            )
+        rows = self._rows(X, np.float32) if self._state else inputs.table(X, np.float32)
+        labels = inputs.labels(y, len(rows))
+        known = inputs.find_classes(labels if classes is None else inputs.labels(classes))[0]
+        start = self._state or Fitted.blank(settings, known, rows.shape[1], inputs.column_names(X))
+        if classes is not None and not np.array_equal(known, start.classes):
+            raise InputError(f"`classes` must stay as it was at first: {start.classes.tolist()}.")
+        indices = inputs.index_labels(labels, start.classes)
+        self._state = start.trained(settings, rows, indices, sample_weight, None)
+        return self
 
     def decision_function(self, X: ArrayLike) -> NDArray[np.float64]:
-        """Return each row's scores; with two classes, its one score."""
-        scores = self._model.run(X).scores
-        return scores[:, 0] if len(self.classes_) == 2 else scores
+        """Return a score for each row and class; with two classes, one score for each row.
+
+        One-vs-one gives each class's votes.
+        """
+        fitted = self._fitted
+        scores = fitted.scores(self._rows(X))
+        if fitted.decision == "vote":
+            return count_votes(scores, len(fitted.classes)).astype(np.float64)
+        return scores[:, 0] if len(fitted.classes) == 2 else scores
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """Return each row's label."""
-        labels = self._model.run(X).labels
-        if (labels < 0).any():
-            raise InputError("A reading is NaN or infinite in a feature that had no gaps.")
-        return np.asarray(self.classes_[labels])
+        return self.classes_.take(self._fitted.labels(self._rows(X)))
 
-    def score(self, X: ArrayLike, y: ArrayLike) -> float:
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: Any = None) -> float:
         """Return the share of rows that are labelled correctly."""
-        return float(np.mean(self.predict(X) == np.asarray(y)))
+        predicted = self.predict(X)
+        right = predicted == inputs.labels(y, len(predicted))
+        return float(np.average(right, weights=sample_weight))
 
     def save(self, path: StrPath) -> None:
         """Write the model file."""
         self.model_.save(path)
+
+    @property
+    def model_(self) -> Model:
+        """The trained model, ready to save, export and verify."""
+        return self._fitted.calibrated
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        return self._fitted.classes
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self._fitted.statistics.totals)
+
+    @property
+    def feature_names_in_(self) -> NDArray[Any]:
+        if self._fitted.names is None:
+            raise AttributeError("The training data had no column names.")
+        return np.array(self._fitted.names, object)
+
+    @property
+    def coef_(self) -> NDArray[np.float64]:
+        """A linear model's weights for readings in their own units, one row per score."""
+        return self._fitted.linear.weights
+
+    @property
+    def intercept_(self) -> NDArray[np.float64]:
+        return self._fitted.linear.bias
+
+    @property
+    def mistakes_(self) -> tuple[int, ...]:
+        """For each epoch, how many rows were labelled wrongly when their turn came."""
+        return tuple(self._fitted.history.mistakes)
+
+    @property
+    def loss_(self) -> tuple[float, ...]:
+        """For each epoch, the mean of the loss that the rule descends."""
+        return tuple(self._fitted.history.loss)
+
+    @property
+    def n_epochs_(self) -> int:
+        return len(self._fitted.history.loss)
+
+    @property
+    def converged_(self) -> bool:
+        """The last epoch had no mistake, and the final weights make none on its rows."""
+        return self._fitted.learner.converged
+
+    @property
+    def radius_(self) -> float | None:
+        """The length of the longest row, if the weights separate the rows."""
+        return self._fitted.learner.separation.radius
+
+    @property
+    def margin_(self) -> float | None:
+        """The distance from the boundary to the nearest row, if the weights separate the rows."""
+        return self._fitted.learner.separation.margin
+
+    @property
+    def mistake_bound_(self) -> float | None:
+        """Novikoff's bound on the mistakes of Rosenblatt's rule, from the radius and margin."""
+        return self._fitted.learner.separation.bound
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._state is not None
+
+    @property
+    def _fitted(self) -> Fitted:
+        if self._state is None:
+            raise not_fitted(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        return self._state
+
+    def _settings(self) -> Settings:
+        settings = Settings._make(_parameters(self))
+        settings.check()
+        return settings
+
+    def _rows(self, X: ArrayLike, dtype: type[np.float32] | None = None) -> NDArray[Any]:
+        """Return `X` with the columns that the model was trained on."""
+        rows = inputs.table(inputs.by_name(X, self._fitted.names), dtype)
+        if rows.shape[1] != self.n_features_in_:
+            raise InputError(
+                f"X has {rows.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return rows

@@ -1,27 +1,56 @@
 """Per-feature statistics of a table, in one compiled pass."""
 
 from collections.abc import Sequence
+from math import sqrt
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from perceptc.errors import InputError
 from perceptc.model._columns import add_rows
 from perceptc.model.features import Feature
 
+_BLOCK = 1 << 24  # Readings per compiled call. Ctrl-C is heard between calls.
+
+
+class Statistics(NamedTuple):
+    """Totals for each column of some rows. NaN is a gap."""
+
+    rows: int
+    totals: NDArray[np.float64]
+    """For each column, the fields of `Column` in _columns.pxd."""
+
+    @classmethod
+    def blank(cls, columns: int) -> "Statistics":
+        return cls(0, np.zeros((columns, 6)))
+
+    def adding(self, X: NDArray[np.float32]) -> "Statistics":
+        """Return the totals with more rows, which lie one after another in memory."""
+        totals = self.totals.copy()
+        step = max(1, _BLOCK // X.shape[1])
+        for start in range(0, len(X), step):
+            if not add_rows(X[start : start + step], totals):
+                raise InputError(
+                    f"Feature {np.isinf(totals).any(axis=1).argmax() + 1} has a reading that "
+                    "is infinite or too large for float32. Use NaN for a missing reading."
+                )
+        return Statistics(self.rows + len(X), totals)
+
+    @property
+    def mean(self) -> NDArray[np.float64]:
+        return np.asarray(self.totals[:, 1])
+
+    def features(self, names: Sequence[str]) -> tuple[Feature, ...]:
+        """Describe each column under its name."""
+        columns = zip(names, self.totals.tolist(), strict=True)
+        return tuple(
+            Feature(name, mean, sqrt(squares / max(n, 1)), low, high, not fractions, n < self.rows)
+            for name, (n, mean, squares, low, high, fractions) in columns
+        )
+
 
 def describe(X: ArrayLike, names: Sequence[str]) -> tuple[Feature, ...]:
-    """Describe each column of `X`, taken as float32. NaN is a gap."""
+    """Describe each column of `X`, taken as float32."""
     rows = np.ascontiguousarray(X, dtype=np.float32)
-    sums = np.zeros((6, rows.shape[1]))
-    sums[3], sums[4] = np.inf, -np.inf
-    add_rows(rows, sums)
-    sums[:, sums[0] == 0] = 0
-    if not np.isfinite(sums).all():
-        raise InputError("A reading is infinite or too large for float32. Use NaN for a gap.")
-    return tuple(
-        Feature(name, mean, (squares / max(n, 1)) ** 0.5, low, high, not fractions, n < len(rows))
-        for name, (n, mean, squares, low, high, fractions) in zip(
-            names, sums.T.tolist(), strict=True
-        )
-    )
+    return Statistics.blank(rows.shape[1]).adding(rows).features(names)

@@ -1,0 +1,83 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, infer_types=True
+# mypy: ignore-errors
+"""Scores rows with one layer, in double precision and without a copy of them."""
+
+from typing import Any
+
+import cython
+import numpy as np
+from cython import Py_ssize_t, address, double
+from cython.cimports.libc.math import isfinite
+from cython.cimports.perceptc.model.simd import Doubles, Kernel
+
+Real = cython.fused_type(cython.float, cython.double)
+BLOCK = cython.declare(Py_ssize_t, 2048)  # Readings that stay in the cache from score to score.
+
+
+@cython.final
+@cython.cclass
+class Scorer:
+    """Computes `X @ weights.T + bias`."""
+
+    n_scores: Py_ssize_t
+    features: Py_ssize_t
+    table: double[:, ::1]  # Each score's weights, then its bias.
+
+    def __init__(self, weights: Any, bias: Any) -> None:
+        self.n_scores, self.features = weights.shape
+        self.table = np.ascontiguousarray(np.column_stack((weights, bias)))
+
+    def __call__(self, X: Any) -> Any:
+        """Score float32 or float64 rows. Return None if any score is not finite."""
+        scores = np.empty((len(X), self.n_scores))
+        if X.itemsize == 4:
+            singles: cython.const[cython.float][:, ::1] = X
+            finite = _score(self, cython.cast(cython.p_float, address(singles[0, 0])), scores)
+        else:
+            doubles: cython.const[double][:, ::1] = X
+            finite = _score(self, cython.cast(cython.p_double, address(doubles[0, 0])), scores)
+        return scores if finite else None
+
+
+@cython.cfunc
+def _score(scorer: Scorer, X: cython.pointer[Real], result: Any) -> cython.bint:
+    scores: double[:, ::1] = result
+    features, n, step = scorer.features, scores.shape[0], BLOCK // scorer.features + 1
+    faults: Py_ssize_t = 0
+    with cython.nogil:
+        for block in range((n - 1) // step + 1):
+            first, count = block * step, min(step, n - block * step)
+            out = address(scores[first, 0])
+            for k in range(scorer.n_scores):
+                weights = address(scorer.table[k, 0])
+                _column(X + first * features, count, features, weights, out + k, scorer.n_scores)
+            for i in range(count * scorer.n_scores):
+                faults += not isfinite(out[i])
+    return faults == 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _column(
+    X: cython.pointer[Real],
+    n: Py_ssize_t,
+    features: Py_ssize_t,
+    weights: Doubles,
+    out: Doubles,
+    stride: Py_ssize_t,
+) -> Kernel:
+    sums = cython.declare(double[8])
+    for i in range(n):
+        row = X + i * features
+        for lane in range(8):
+            sums[lane] = 0
+        for block in range(features // 8):
+            for lane in range(8):
+                sums[lane] += (weights + 8 * block)[lane] * (row + 8 * block)[lane]
+        total = weights[features]
+        for j in range(features - features % 8, features):
+            total += weights[j] * row[j]
+        for lane in range(4):
+            sums[lane] += sums[lane + 4]
+        out[i * stride] = total + ((sums[0] + sums[2]) + (sums[1] + sums[3]))

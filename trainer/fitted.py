@@ -1,0 +1,177 @@
+"""What a fit leaves behind. Whatever a caller may never ask for is worked out on first use."""
+
+from copy import deepcopy
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptc.errors import InputError
+from perceptc.model.limits import MAX_FEATURES
+from perceptc.model.statistics import Statistics
+from perceptc.model.trained import INVALID, Decision, Layer, Model, Training, decide
+from perceptc.trainer._deck import Deck, uniform
+from perceptc.trainer._score import Scorer
+from perceptc.trainer.inputs import row_weights
+from perceptc.trainer.learner import History, Learner, Progress
+from perceptc.trainer.linear import Linear
+from perceptc.trainer.screen import screen
+from perceptc.trainer.settings import Settings
+
+_SAMPLE_READINGS = 1 << 17  # What is kept for calibrating,
+_SAMPLE_ROWS = 1000  # unless that is fewer rows than this.
+_SCREEN_FROM = 1 << 18  # Multiplications, below which the compiled scorer is quicker.
+_SHAPING = ("rule", "multiclass", "standardize", "hidden")
+
+
+@dataclass(eq=False)
+class Fitted:
+    """A learner, and what it takes to turn its weights into a model of raw readings."""
+
+    settings: Settings
+    seed: int
+    classes: NDArray[Any]
+    names: tuple[str, ...] | None
+    statistics: Statistics
+    history: History
+    learner: Learner
+    scaling: Any = None
+    """See `Deck`."""
+    sample: Any = None
+    """A bounded number of training rows."""
+
+    @classmethod
+    def blank(
+        cls, settings: Settings, classes: NDArray[Any], features: int, names: tuple[str, ...] | None
+    ) -> "Fitted":
+        """Return the state before any row is seen."""
+        if len(classes) < 2:
+            raise InputError(f"The data has only one class, {classes[0]}. Add rows of another.")
+        if features > MAX_FEATURES:
+            raise InputError(f"X has {features:,} features, and the limit is {MAX_FEATURES:,}.")
+        seed = settings.seed()
+        if settings.hidden:
+            raise InputError("Hidden layers are not available.")
+        learner = Linear(features, len(classes), settings, seed)
+        return cls(
+            settings, seed, classes, names, Statistics.blank(features), History([], []), learner
+        )
+
+    def trained(
+        self,
+        settings: Settings,
+        rows: NDArray[np.float32],
+        indices: NDArray[np.int16],
+        sample_weight: Any,
+        progress: Progress | None,
+    ) -> "Fitted":
+        """Return the state that follows from these rows. After an error, this one still holds."""
+        learner, sample = self.learner, _thinned(rows)
+        if self.statistics.rows:
+            for name in _SHAPING:
+                if getattr(settings, name) != getattr(self.settings, name):
+                    raise InputError(f"{name} cannot change during training. Call fit to restart.")
+            learner, sample = deepcopy(learner), _thinned(np.concatenate((self.sample, sample)))
+        weights = row_weights(indices, self.classes, settings.class_weight, sample_weight)
+        statistics = self.statistics.adding(rows)
+        deck = Deck(rows, indices, weights, statistics, settings.standardize, self.seed)
+        latest = learner.train(deck, settings, progress)
+        self.history.mistakes.extend(latest.mistakes)
+        self.history.loss.extend(latest.loss)
+        known = self.seed, self.classes, self.names
+        return Fitted(settings, *known, statistics, self.history, learner, deck.scaling, sample)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @property
+    def decision(self) -> Decision:
+        return self.learner.decision
+
+    @cached_property
+    def layers(self) -> tuple[Layer, ...]:
+        """The layers of `Model`, of which the first takes readings less their means."""
+        first, *others = self.learner.layers()
+        _, scale, at_mean = self.scaling
+        return Layer(first.weights * scale, first.bias + _product(first, at_mean)), *others
+
+    @cached_property
+    def linear(self) -> Layer:
+        """The only layer, for readings as they come."""
+        first, *others = self.layers
+        if others:
+            raise AttributeError("A model with a hidden layer has its weights in model_.layers.")
+        return Layer(first.weights, first.bias - _product(first, self.statistics.mean))
+
+    @cached_property
+    def model(self) -> Model:
+        statistics = self.statistics
+        names = self.names or [f"x{j + 1}" for j in range(len(statistics.totals))]
+        mistakes, loss = self.history
+        return Model(
+            features=statistics.features(names),
+            classes=tuple(map(_plain, self.classes)),
+            layers=self.layers,
+            decision=self.decision,
+            named_features=self.names is not None,
+            training=Training(statistics.rows, self.settings.plain(), tuple(mistakes), tuple(loss)),
+        )
+
+    @cached_property
+    def calibrated(self) -> Model:
+        from perceptc.model.calibrate import calibrate
+
+        return calibrate(self.model, self.sample)
+
+    @cached_property
+    def _scorer(self) -> Scorer | None:
+        return Scorer(self.linear.weights, self.linear.bias) if len(self.layers) == 1 else None
+
+    def labels(self, X: NDArray[Any]) -> NDArray[np.intp]:
+        """Return each row's class index."""
+        n = len(self.classes)
+        if n == 2 or X.size * n < _SCREEN_FROM or self.decision == "vote" or not self._scorer:
+            return decide(self.scores(X), n, self.decision)
+        labels, doubtful = screen(X, self.linear)
+        if len(doubtful):
+            labels[doubtful] = decide(self.scores(X[doubtful]), n, self.decision)
+        return labels
+
+    def scores(self, X: NDArray[Any]) -> NDArray[np.float64]:
+        """Score rows: compiled where one layer and finite readings allow, else by the model."""
+        scores: NDArray[np.float64] | None = self._scorer(X) if self._scorer else None
+        if scores is not None:
+            return scores
+        result = self.model.run(X)
+        if (invalid := result.labels == INVALID).any():
+            column = np.abs(self.model.centred(X[invalid][:1])).argmax()
+            raise InputError(
+                f"Feature {self.model.features[column].name} is infinite in a row of X, or is NaN "
+                "although it had no gaps in training. Mend the row or leave it out."
+            )
+        return result.scores
+
+
+def _plain(label: Any) -> Any:
+    """A label as a model file can hold it."""
+    if isinstance(label, np.number | np.bool_ | np.character):
+        label = label.item()
+    if isinstance(label, bytes):
+        return label.decode(errors="backslashreplace")
+    return label if type(label) in (bool, int, float) else str(label)
+
+
+def _product(layer: Layer, values: NDArray[Any]) -> NDArray[np.float64]:
+    """`layer.weights @ values` without BLAS, whose order of adding depends on the CPU."""
+    return np.asarray((layer.weights * values).sum(axis=1))
+
+
+def _thinned(rows: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Copy the rows, or a bounded random sample of them."""
+    most = max(_SAMPLE_READINGS // rows.shape[1], _SAMPLE_ROWS)
+    if len(rows) <= most:
+        return rows.copy()
+    places = (uniform(0, most).astype(np.float64) + 1) * (len(rows) / 2)
+    return np.asarray(rows[places.astype(np.intp)])

@@ -1,0 +1,146 @@
+"""Checks the arrays that callers pass, and converts them with as little copying as possible.
+
+Several messages hold a phrase that scikit-learn's estimator checks look for.
+"""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptc.errors import InputError
+from perceptc.model.limits import MAX_CLASSES
+from perceptc.trainer._labels import encode
+from perceptc.trainer.citizen import like_sklearn
+from perceptc.trainer.settings import ClassWeight
+
+
+def column_names(X: Any) -> tuple[str, ...] | None:
+    """Return the names of a data frame's columns, if all of them are text."""
+    names = tuple(getattr(X, "columns", ()))
+    if not names or not all(isinstance(name, str) for name in names):
+        return None
+    if len(set(names)) < len(names):
+        raise InputError("Two columns of X have the same name. Rename or drop one.")
+    return names
+
+
+def by_name(X: Any, names: tuple[str, ...] | None) -> Any:
+    """Pick a data frame's columns in the order of `names`. Other tables match by position."""
+    if names is None or (given := column_names(X)) is None or given == names:
+        return X
+    if missing := [name for name in names if name not in given]:
+        raise InputError(f"X lacks columns that the model was trained on: {', '.join(missing)}.")
+    return X[list(names)]
+
+
+def table(X: Any, dtype: type[np.floating[Any]] | None = None) -> NDArray[Any]:
+    """Return rows one after another in memory: as `dtype`, or else as float32 or float64."""
+    rows = X if isinstance(X, np.ndarray) and not hasattr(X, "mask") else _array(X)
+    if rows.ndim != 2:
+        raise InputError(
+            f"X must be a table with one row per sample, but its shape is {rows.shape}. "
+            "Reshape your data: X.reshape(1, -1) is one row, X.reshape(-1, 1) one feature."
+        )
+    if not rows.size:
+        what = "feature(s)" if len(rows) else "sample(s)"
+        raise InputError(f"X has 0 {what} (shape={rows.shape}) while a minimum of 1 is required.")
+    dtype = dtype or (np.float32 if rows.dtype == np.float32 else np.float64)
+    if rows.dtype == dtype:
+        return np.ascontiguousarray(rows)
+    if rows.dtype.kind in "cmM":
+        raise InputError(f"Complex data not supported, nor times: X holds {rows.dtype}.")
+    try:
+        with np.errstate(over="ignore"):  # Infinite readings are refused later, by column.
+            return np.ascontiguousarray(rows, dtype)
+    except ValueError as error:
+        raise InputError(f"X must hold numbers only: {error}.") from error
+
+
+def _array(X: Any) -> NDArray[Any]:
+    """Return any table as an array, with NaN for whatever marks a gap in it."""
+    if hasattr(X, "toarray"):
+        raise InputError("A sparse matrix is not supported. Pass X.toarray().")
+    if isinstance(X, np.ndarray):
+        return np.where(np.ma.getmaskarray(X), np.nan, X)
+    try:
+        rows = np.asarray(X)
+    except ValueError as error:
+        raise InputError("The rows of X must all have the same length.") from error
+    if rows.dtype.hasobject and hasattr(X, "isna"):
+        return np.where(X.isna(), np.nan, rows)
+    return rows
+
+
+def labels(y: Any, rows: int | None = None) -> NDArray[Any]:
+    """Return one label per row, as a flat array."""
+    if y is None:
+        raise InputError("Training requires y to be passed, but the target y is None.")
+    flat = np.asarray(y)
+    if flat.ndim == 2 and flat.shape[1] == 1:
+        message = "A column-vector y was passed when a 1d array was expected. Pass y.ravel()."
+        warnings.warn(message, like_sklearn("DataConversionWarning", UserWarning), stacklevel=3)
+        flat = flat[:, 0]
+    if flat.ndim != 1 or (rows is not None and len(flat) != rows):
+        raise InputError(f"y must hold one label per row of X, but its shape is {flat.shape}.")
+    return np.ascontiguousarray(flat)
+
+
+def find_classes(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.int16]]:
+    """Return the sorted classes, and the index of each label among them."""
+    real = y.dtype.kind == "f"
+    try:
+        found = encode(y.astype(np.float64) + 0 if real else y)  # Adding 0 makes -0 into 0.
+    except TypeError as error:
+        raise InputError(
+            "The labels cannot be sorted: some are missing, or text is mixed with numbers. "
+            "Give every row a label of one type."
+        ) from error
+    if found is None:
+        raise InputError(f"y has over {MAX_CLASSES} classes. Is it a continuous measurement?")
+    classes, indices = found
+    if (real or y.dtype.hasobject) and any(c != c or c in (None, np.inf, -np.inf) for c in classes):
+        raise InputError("y holds NaN, infinity or None. Leave out the rows that have no label.")
+    if real and len(classes) > max(10, len(y) / 2) and (classes % 1).any():
+        raise InputError("Unknown label type: y is a continuous measurement. Pass class labels.")
+    return classes.astype(y.dtype) if real else classes, indices
+
+
+def index_labels(y: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.int16]:
+    """Return the index of each label among classes that are already known."""
+    present, indices = find_classes(y)
+    known = {label: index for index, label in enumerate(classes.tolist())}
+    try:
+        return np.array([known[label] for label in present.tolist()], np.int16)[indices]
+    except KeyError as error:
+        raise InputError(
+            f"The label {error} is not one of the model's classes. "
+            "List them all as `classes` in the first call of partial_fit."
+        ) from None
+
+
+def row_weights(
+    indices: NDArray[np.int16], classes: NDArray[Any], by_class: ClassWeight, by_row: Any
+) -> NDArray[np.float32] | None:
+    """Return what each row's steps are multiplied by, or None if all rows count alike."""
+    if by_class is None and by_row is None:
+        return None
+    weights = np.ones(len(indices), np.float32) if by_row is None else np.asarray(by_row)
+    if weights.shape != indices.shape:
+        raise InputError(f"sample_weight must hold one weight per row, not shape {weights.shape}.")
+    factors: NDArray[Any] = np.ones(len(classes))
+    if isinstance(by_class, Mapping):
+        names = classes.tolist()
+        unknown = [label for label in by_class if label not in names]
+        if unknown and not all(label in by_class for label in names):
+            raise InputError(f"class_weight names {unknown[0]!r}, but the classes are {names}.")
+        factors[:] = [by_class.get(label, 1) for label in names]
+    elif by_class == "balanced":
+        totals = np.bincount(indices, weights, len(classes))
+        np.divide(totals.mean(), totals, factors, where=totals > 0)
+    result = np.multiply(weights, factors.astype(np.float32)[indices], dtype=np.float32)
+    if not (result.min() >= 0 and 0 < result.max() < np.inf):
+        raise InputError("Class and sample weights must be finite, not negative and not all zero.")
+    return result

@@ -1,0 +1,82 @@
+"""The estimator's parameters, checked."""
+
+from collections.abc import Callable, Mapping
+from math import inf
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from perceptc.errors import InputError
+from perceptc.model.limits import MAX_HIDDEN
+from perceptc.trainer.choices import INITS, MULTICLASS, RULES, Init, Multiclass, Rule
+
+ClassWeight = str | Mapping[Any, float] | None
+
+
+class Settings(NamedTuple):
+    """See `Perceptron`. A learner replaces each None with its own default."""
+
+    rule: Rule
+    epochs: int | None
+    learning_rate: float | None
+    margin: float | None
+    batch_size: int | None
+    multiclass: Multiclass
+    shuffle: bool
+    init: Init | None
+    class_weight: ClassWeight
+    early_stopping: bool | None
+    standardize: bool
+    hidden: int
+    random_state: Any
+
+    def check(self) -> None:
+        """Refuse any value that cannot be used."""
+        for name, value in zip(self._fields, self, strict=True):
+            allowed, wanted = _ALLOWED[name]
+            if not allowed(value):
+                raise InputError(f"{name} must be {wanted}, not {value!r}.")
+        if self.rule == "delta" and self.margin:
+            raise InputError("The delta rule has no margin. Leave margin out, or change the rule.")
+
+    def seed(self) -> int:
+        """The number that every random choice follows from."""
+        if isinstance(self.random_state, _WHOLE):
+            return int(self.random_state) % 2**64
+        source = np.random if self.random_state is None else self.random_state
+        return int.from_bytes(source.bytes(8))
+
+    def plain(self) -> dict[str, Any]:
+        """The settings as JSON can hold them."""
+        values = self._asdict()
+        if isinstance(self.class_weight, Mapping):
+            values["class_weight"] = {str(k): float(v) for k, v in self.class_weight.items()}
+        if not isinstance(self.random_state, _WHOLE):
+            values["random_state"] = None
+        return {k: v.item() if isinstance(v, np.generic) else v for k, v in values.items()}
+
+
+_WHOLE = (int, np.integer)
+_REAL = (int, float, np.integer, np.floating)
+_FLAG = (bool, np.bool_)
+_ALLOWED: dict[str, tuple[Callable[[Any], object], str]] = {
+    "rule": (RULES.__contains__, f"one of {', '.join(RULES)}"),
+    "epochs": (lambda v: v is None or (isinstance(v, _WHOLE) and 0 < v < 2**62), "1 or more"),
+    "learning_rate": (lambda v: v is None or (isinstance(v, _REAL) and 0 < v < inf), "above 0"),
+    "margin": (lambda v: v is None or (isinstance(v, _REAL) and 0 <= v < inf), "0 or more"),
+    "batch_size": (lambda v: v is None or (isinstance(v, _WHOLE) and v > 0), "1 or more"),
+    "multiclass": (MULTICLASS.__contains__, f"one of {', '.join(MULTICLASS)}"),
+    "shuffle": (lambda v: isinstance(v, _FLAG), "True or False"),
+    "init": ((None, *INITS).__contains__, f"one of {', '.join(INITS)}"),
+    "class_weight": (
+        lambda v: v is None or isinstance(v, Mapping) or (isinstance(v, str) and v == "balanced"),
+        'None, "balanced" or a dict from label to weight',
+    ),
+    "early_stopping": (lambda v: v is None or isinstance(v, _FLAG), "True, False or None"),
+    "standardize": (lambda v: isinstance(v, _FLAG), "True or False"),
+    "hidden": (lambda v: isinstance(v, _WHOLE) and 0 <= v <= MAX_HIDDEN, f"0 to {MAX_HIDDEN}"),
+    "random_state": (
+        lambda v: v is None or isinstance(v, _WHOLE) or hasattr(v, "bytes"),
+        "a whole number, None or a numpy generator",
+    ),
+}
