@@ -114,7 +114,7 @@ class Target(Table, frozen=True, kw_only=True):
     arch: Literal["portable", "avr", "cortex-m0", "cortex-m4", "rv32", "neon"] = "portable"
     flash: Positive | None = None
     ram: Positive | None = None
-    flash_origin: Address = 0
+    flash_origin: Annotated[Address, msgspec.Meta(multiple_of=16)] = 0
     ram_origin: Address = 0
     port: Annotated[tuple[str, ...], NOT_EMPTY]
     linker_script: str | None = None
@@ -130,7 +130,8 @@ class Target(Table, frozen=True, kw_only=True):
     flashers: tuple[Flasher, ...] = ()
 
     def __post_init__(self) -> None:
-        if (self.linker_script or self.image != "program") and not (self.flash and self.ram):
+        bare = self.linker_script or self.image != "program" or isinstance(self.emulator, Unicorn)
+        if bare and not (self.flash and self.ram):
             raise ValueError("A chip without an operating system needs `flash` and `ram`")
 
 

@@ -22,7 +22,10 @@ _SETTLE_SECONDS = 5.0
 
 @dataclass(frozen=True)
 class Flashed:
-    """What was written, and where. If `destination.port` is set, the model answered there."""
+    """What was written, and where. If `destination.port` is set, the model answered there.
+
+    The firmware's files are not kept; `build` makes the same ones.
+    """
 
     built: Build
     destination: Destination

@@ -92,7 +92,8 @@ class Machine:
         return int(self.engine.reg_read(self.core.first_argument))
 
     def _map(self, origin: int, size: int, access: int) -> None:
-        self.engine.mem_map(origin, -(-size // _PAGE) * _PAGE, access)
+        start, end = origin & -_PAGE, (origin + size + _PAGE - 1) & -_PAGE
+        self.engine.mem_map(start, end - start, access)
 
     def _count_blocks(self) -> None:
         self._map(_NOWHERE, _PAGE, unicorn.UC_PROT_EXEC)

@@ -101,6 +101,24 @@ def test_a_crash_is_reported_as_the_emulators(name, fault, tmp_path):
         emulator.wait()
 
 
+def test_the_pico_boots_through_its_rom_which_checks_the_crc(tmp_path):
+    firmware = build_loop("port_write(1); port_read();", ready("pico"), tmp_path)
+    sound = firmware.image.read_bytes()
+    crc = 32 + 252
+    damaged = sound[:crc] + bytes([sound[crc] ^ 1]) + sound[crc + 1 :]
+
+    def output(image, seconds):
+        firmware.image.write_bytes(image)
+        command = [sys.executable, "-m", "perceptc.targets.emulators.pico", firmware.image]
+        try:
+            return subprocess.run(command, input=b"", capture_output=True, timeout=seconds).stdout
+        except subprocess.TimeoutExpired as error:
+            return error.stdout
+
+    assert output(sound, 60) == b"\1"
+    assert not output(damaged, 2)
+
+
 def test_an_emulator_that_is_stuck_ends_with_the_block(tmp_path):
     with emulate(build_loop("", ready("microbit"), tmp_path)) as emulator:
         assert Path(emulator.port).exists()

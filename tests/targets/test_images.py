@@ -22,7 +22,6 @@ def test_objcopy_reads_the_hex_back(origin, size, tmp_path):
 
 
 def test_uf2_blocks_are_numbered_and_marked_for_the_rp2040():
-    """The boot ROM checks the CRC whenever `pico` is emulated."""
     contents = random.Random(0).randbytes(600)
     blocks = list(struct.iter_unpack("<4s7I476sI", rp2040_uf2(contents, 0x1000_0000)))
     assert [block[:8] for block in blocks] == [
