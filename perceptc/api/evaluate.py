@@ -1,57 +1,53 @@
-"""Measures a model on labelled rows."""
+"""Measures a model on labelled rows, and what each device format costs."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from perceptc.api.export import footprint, make_header
+from perceptc.api.metrics import Evaluation, FormatCost, measure
 from perceptc.api.models import ModelLike, as_model
-from perceptc.api.predict import read_rows, run, unscored_notes
-from perceptc.data.dataset import Dataset
+from perceptc.api.predict import read_rows
+from perceptc.api.splitting import sample
 from perceptc.data.read import Sources
-from perceptc.model.formats import Format
-from perceptc.model.trained import Label, Model
+from perceptc.errors import InputError
+from perceptc.files import StrPath
+from perceptc.model import reference
+from perceptc.model.formats import FORMATS, Format
+from perceptc.targets.target import Target, load_target
 
-
-@dataclass(frozen=True, eq=False)
-class Evaluation:
-    """How a model did. A row that cannot be scored counts as wrong."""
-
-    classes: tuple[Label, ...]
-    confusion: NDArray[np.intp]
-    """Counts of rows: a row for each true class and a column for each predicted one."""
-    support: NDArray[np.intp]
-    """The number of rows in each true class."""
-    notes: tuple[str, ...] = ()
-
-    @property
-    def rows(self) -> int:
-        return int(self.support.sum())
-
-    @property
-    def accuracy(self) -> float:
-        return float(self.confusion.trace() / self.rows)
+FORMAT_ROWS = 25_000
+"""The formats are compared on a sample of this size."""
 
 
 def evaluate(
-    model: ModelLike, data: Sources, *, format: Format | None = None, **reading: Any
+    model: ModelLike,
+    data: Sources,
+    *,
+    format: Format | None = None,
+    target: Target | StrPath | None = None,
+    **reading: Any,
 ) -> Evaluation:
     """Compare the model's predictions with the labels in `data`.
 
-    With `format`, the predictions are those of a device. Other keywords go to the reader.
+    With `format`, the predictions are those of a device. Flash and speed are estimated for the
+    header that `export` writes for `target`. Other keywords go to the reader.
     """
     model = as_model(model)
-    return measure(model, read_rows(model, data, labelled=True, **reading), format)
-
-
-def measure(model: Model, dataset: Dataset, format: Format | None = None) -> Evaluation:
-    """Evaluate on rows that have been read. The model may know only some of their classes."""
-    assert dataset.y is not None
-    result = run(model, dataset.X, format)
-    n = len(dataset.classes)
-    columns = np.array([*map(dataset.classes.index, model.classes), n])  # n stands for INVALID.
-    cells = dataset.y * (n + 1) + columns[result.labels]
-    counts = np.bincount(cells, minlength=n * (n + 1)).reshape(n, n + 1)
-    notes = (*dataset.notes, *unscored_notes(result))
-    return Evaluation(dataset.classes, counts[:, :n], counts.sum(axis=1), notes)
+    board = None if target is None else load_target(target)
+    dataset = read_rows(model, data, labelled=True, **reading)
+    evaluation = measure(model, dataset, format)
+    some = sample(dataset, FORMAT_ROWS)
+    trained = model.run(some.X).labels
+    costs, notes = [], list(evaluation.notes)
+    for each in FORMATS:
+        try:
+            device, header = make_header(model, format=each, target=board, force=True)
+        except InputError as error:
+            notes.append(f"{each} cannot hold this model: {error}")
+            continue
+        labels = reference.run(device, some.X).labels
+        accuracy, agreement = float(np.mean(labels == some.y)), float(np.mean(labels == trained))
+        costs.append(FormatCost(each, len(labels), accuracy, agreement, footprint(header, board)))
+    return replace(evaluation, formats=tuple(costs), notes=tuple(notes))

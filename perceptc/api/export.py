@@ -1,5 +1,6 @@
 """From a model to its C header."""
 
+from perceptc.api.metrics import Footprint
 from perceptc.api.models import ModelLike, as_model
 from perceptc.api.outputs import keep_inputs
 from perceptc.codegen.header import Header, render_header
@@ -64,3 +65,9 @@ def flash_budget(target: Target | None, max_flash: int | None) -> int | None:
     if max_flash is None and target and target.flash:
         return target.flash // 4
     return max_flash
+
+
+def footprint(header: Header, target: Target | None) -> Footprint:
+    """The generator's estimates for a header that was made for `target`."""
+    unit = "cycles" if target and target.arch == "avr" else "instructions"
+    return Footprint(header.flash, header.cost, unit)

@@ -85,7 +85,7 @@ def predict(
 
 def read_rows(model: Model, data: Sources, labelled: bool, **reading: Any) -> Dataset:
     """Read `data` as the rows of features that the model scores."""
-    return read_for(model, data, labelled=labelled, **reading)
+    return read_for(model, data, labelled=labelled, aligned=not labelled, **reading)
 
 
 def run(model: Model, X: NDArray[Any], format: Format | None) -> Result:

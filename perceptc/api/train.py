@@ -1,16 +1,26 @@
 """From data files to a model, with a measure of how well it does on rows that it has not seen."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from perceptc.api.evaluate import Evaluation, measure
-from perceptc.api.fitting import Progress, fit, split
+from perceptc.api.fitting import Progress, fit
+from perceptc.api.metrics import Evaluation, measure
 from perceptc.api.outputs import keep_inputs
+from perceptc.api.splitting import hold_out, sample
 from perceptc.data.dataset import Dataset
 from perceptc.data.read import Sources, read_training
+from perceptc.errors import InputError
 from perceptc.files import StrPath
+from perceptc.model.formats import Format
 from perceptc.model.trained import Model
 from perceptc.trainer.estimator import Perceptron
+
+if TYPE_CHECKING:
+    from perceptc.api.tune import Tuning
+    from perceptc.targets.target import Target
+
+REPORT_ROWS = 100_000
+"""Held-out accuracy is measured within a sample of this size. The model gets every row."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +30,9 @@ class Trained:
     model: Model
     dataset: Dataset
     holdout: Evaluation | None
-    """How a model with the same settings did on rows that were kept from it."""
+    """How a model with the same settings did on rows that were kept from it, and from tuning."""
+    tuning: "Tuning | None"
+    notes: tuple[str, ...]
 
 
 def train(
@@ -28,6 +40,10 @@ def train(
     output: StrPath | None = None,
     *,
     holdout: float = 0.25,
+    tune: bool = False,
+    format: Format | None = None,
+    target: "Target | StrPath | None" = None,
+    max_flash: int | None = None,
     progress: Progress = None,
     **options: Any,
 ) -> Trained:
@@ -35,21 +51,40 @@ def train(
 
     First a model is fitted without the share `holdout` of each class, and measured on that share.
     `options` are the parameters of `Perceptron` and those of the reader, such as `label`.
+
+    `tune` searches the parameters that `options` leaves open. It considers only models that fit
+    `max_flash` bytes in `format`, or a quarter of the flash of `target`.
     """
-    keep_inputs(output, data)
+    if not tune and (format, target, max_flash) != (None, None, None):
+        raise InputError("--format, --target and --max-flash steer --tune. Add it, or omit them.")
+    keep_inputs(output, data, target)
     settings, reading = sort_options(options)
     dataset = data if isinstance(data, Dataset) else read_training(data, **reading)
-    evaluation = None
-    if holdout:
-        kept, held = split(dataset, holdout, settings.get("random_state") or 0)
-        if len(held.X):
-            evaluation = measure(fit(kept, settings, progress), held)
-    model = fit(dataset, settings, progress)
+    seed = settings.get("random_state") or 0
+    searching, testing, fitting = _stages(progress, 10 * tune, bool(holdout), 2)
+
+    some = sample(dataset, REPORT_ROWS, seed) if holdout else dataset
+    split = hold_out(some, holdout, seed) if holdout else None
+    tuning = None
+    if tune:
+        from perceptc.api.tune import tune as search  # It brings in the code generator.
+
+        rows = split[0] if split else dataset
+        tuning = search(rows, settings, format or "int16", target, max_flash, searching)
+        settings |= tuning.best.settings
+    evaluation = measure(fit(split[0], settings, testing), split[1]) if split else None
+    model = fit(dataset, settings, fitting)
     if evaluation:
         model = replace(model, training=replace(model.training, accuracy=evaluation.accuracy))
     if output is not None:
         model.save(output)
-    return Trained(model, dataset, evaluation)
+
+    notes = []
+    if holdout and not split:
+        notes.append("Accuracy was not measured: there are too few rows or groups to hold any out.")
+    elif some is not dataset:
+        notes.append(f"Accuracy was measured within a sample of {len(some.X):,} rows.")
+    return Trained(model, dataset, evaluation, tuning, tuple(notes))
 
 
 def sort_options(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -57,3 +92,16 @@ def sort_options(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any
     names = Perceptron().get_params()
     settings = {name: value for name, value in options.items() if name in names}
     return settings, {name: value for name, value in options.items() if name not in names}
+
+
+def _stages(progress: Progress, *sizes: int) -> list[Progress]:
+    """Divide one progress callback among stages that follow each other."""
+
+    def stage(before: int, size: int) -> Progress:
+        return progress and (
+            lambda done, total: progress(
+                100 * before + 100 * size * done // total, 100 * sum(sizes)
+            )
+        )
+
+    return [stage(sum(sizes[:index]), size) for index, size in enumerate(sizes)]

@@ -52,6 +52,7 @@ def format(
 
 
 model = click.argument("model", type=PATH)
+data = click.argument("data", nargs=-1, required=True)
 optimize = click.option(
     "--optimize",
     type=click.Choice(["speed", "size"]),

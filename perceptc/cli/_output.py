@@ -20,7 +20,12 @@ def note(text: str) -> None:
 
 
 def print_json(value: object) -> None:
-    click.echo(json.dumps(value, indent=2, default=os.fspath))
+    """Print plain values, paths and dataclasses."""
+
+    def plain(each: object) -> object:
+        return os.fspath(each) if isinstance(each, os.PathLike) else vars(each)
+
+    click.echo(json.dumps(value, indent=2, default=plain))
 
 
 def print_table(rows: Iterable[Sequence[object]], align: str = "") -> None:

@@ -2,22 +2,23 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
-from perceptc.cli import _options
-from perceptc.cli._output import note
-from perceptc.model.formats import Format
+from perceptc.cli import _options, _reading
+from perceptc.cli._output import note, progress
 
 
 @click.command(short_help="Predict a class for each row of a file.")
 @_options.model
-@click.argument("data", nargs=-1, required=True)
+@_options.data
 @_options.format(None, "Compute as a device would.  [default: as the trained model does]")
 @click.option("--scores", is_flag=True, help="Add a column for each score, with every digit.")
 @click.option("-o", "--output", type=_options.PATH, help="[default: standard output]")
+@_reading.options()
 def command(
-    model: Path, data: tuple[str, ...], format: Format | None, scores: bool, output: Path | None
+    model: Path, data: tuple[str, ...], scores: bool, output: Path | None, **options: Any
 ) -> None:
     """Run MODEL on each row of DATA, and write CSV with a `prediction` column.
 
@@ -26,7 +27,9 @@ def command(
     from perceptc.api.predict import predict
 
     output = None if output == _options.STDOUT else output
-    predictions = predict(model, data, output, format=format, scores=scores)
+    with progress("Reading") as update:
+        given = _options.given(options)
+        predictions = predict(model, data, output, scores=scores, progress=update, **given)
     for line in predictions.notes:
         note(line)
     if output is None:

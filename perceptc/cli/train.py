@@ -1,23 +1,26 @@
 """`perceptc train`"""
 
+from itertools import groupby, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from perceptc.cli import _options
-from perceptc.cli._output import count, note, print_json, progress
+from perceptc.cli import _learning, _options, _reading
+from perceptc.cli._output import count, note, print_json, print_table, progress
 
 if TYPE_CHECKING:
     from perceptc.api.train import Trained
+    from perceptc.api.tune import Tuning
     from perceptc.data.dataset import Dataset
+
+_NAMES_SHOWN = 10
+_CANDIDATES_SHOWN = 5  # Of each size. --json has them all.
 
 
 @click.command(short_help="Train a model on files of labelled readings.")
-@click.argument("data", nargs=-1, required=True)
+@_options.data
 @click.option("-o", "--output", type=_options.PATH, help="The model file.  [default: model.json]")
-@click.option("--label", metavar="COL", help="The column of labels.  [default: the last]")
-@click.option("--drop", metavar="COL", multiple=True, help="Leave a column out. May be repeated.")
 @click.option(
     "--holdout",
     type=click.FloatRange(0, 1, max_open=True),
@@ -26,17 +29,25 @@ if TYPE_CHECKING:
     show_default=True,
     help="The share of rows to measure accuracy on first. 0 skips that.",
 )
-@click.option("--rule", type=click.Choice(["perceptron", "averaged"]), help="[default: averaged]")
-@click.option("--epochs", type=click.IntRange(1), metavar="N", help="The most passes to make.")
-@click.option("--seed", "random_state", type=click.IntRange(0), metavar="N", help="[default: 0]")
+@click.option("--group", metavar="COL", help="Hold out rows together that agree in this column.")
+@click.option("--sample-weight", "weight", metavar="COL", help="The column of each row's weight.")
+@_reading.options(training=True)
+@_learning.options
+@click.option("--tune", is_flag=True, help="Cross-validate the options that are not given.")
+@_options.target(required=False, help="With --tune: the board to estimate flash and speed for.")
+@_options.format(None, "With --tune: the format to estimate them for.  [default: int16]")
+@_options.max_flash
 @_options.json
-def command(
-    data: tuple[str, ...], output: Path | None, holdout: float, as_json: bool, **options: Any
-) -> None:
-    """Train a model on DATA: files, or the name of a bundled set.
+def command(data: tuple[str, ...], output: Path | None, as_json: bool, **options: Any) -> None:
+    """Train a model on DATA: files, - for standard input, or the name of a bundled set.
 
     Accuracy is measured on held-out rows, and then the model is fitted on all rows.
     COL is a column's name, or its position counted from 1.
+
+    \b
+    perceptc train readings.csv --label state -o door.json
+    perceptc train walk.csv run.csv --file-labels
+    perceptc train digits --tune --target uno
     """
     from perceptc.api.outputs import default_output, keep_inputs
     from perceptc.api.train import sort_options, train
@@ -44,11 +55,15 @@ def command(
 
     output = output or default_output("model.json")
     keep_inputs(output, data)
+    how = {name: options.pop(name) for name in ("holdout", "tune", "target", "format", "max_flash")}
     settings, reading = sort_options(_options.given(options))
-    dataset = read_training(data, **reading)
+    with progress("Reading") as update:
+        dataset = read_training(data, progress=update, **reading)
     print_dataset(dataset)
-    with progress("Training") as update:
-        trained = train(dataset, output, holdout=holdout, progress=update, **settings)
+    with progress("Tuning" if how["tune"] else "Training") as update:
+        trained = train(dataset, output, progress=update, **how, **settings)
+    for line in trained.notes:
+        note(line)
     if as_json:
         print_json({"model": output, **_facts(trained)})
     else:
@@ -59,29 +74,78 @@ def command(
 def print_dataset(dataset: "Dataset") -> None:
     """Say what was read and what was left out."""
     labels = f"column '{dataset.label_column}'" if dataset.label_column else "the file names"
-    note(
-        f"Read {count(len(dataset.X), 'row')} of {count(len(dataset.names), 'feature')}, "
-        f"with {len(dataset.classes):,} classes from {labels}."
-    )
+    note(f"Read {count(len(dataset.X), 'row')}.")
+    note(f"  {count(len(dataset.names), 'feature')}: {_some(dataset.names)}")
+    note(f"  {len(dataset.classes):,} classes, from {labels}: {_some(dataset.classes)}")
     for line in dataset.notes:
-        note(line)
+        note(f"  {line}")
 
 
 def print_trained(trained: "Trained") -> None:
+    """Say how the search went, how accurate the model is, and what each format loses."""
+    if trained.tuning:
+        _print_tuning(trained.tuning)
     if held := trained.holdout:
-        click.echo(f"Accuracy on {count(held.rows, 'held-out row')}: {held.accuracy:.1%}.")
+        click.echo(
+            f"Accuracy on {count(held.rows, 'held-out row')}: {held.accuracy:.1%} "
+            f"(balanced {held.balanced_accuracy:.1%}, commonest class {held.baseline:.1%})."
+        )
+    training = trained.model.training
+    click.echo(
+        f"Fitted on all rows in {count(len(training.mistakes), 'epoch')}, "
+        f"with {count(training.mistakes[-1], 'mistake')} in the last."
+    )
     shares = ", ".join(f"{name} {share:.1%}" for name, share in trained.model.agreement.items())
     click.echo(f"Agreement of each format with the trained model: {shares}.")
 
 
+def _print_tuning(tuning: "Tuning") -> None:
+    click.echo(
+        f"The best of {len(tuning.candidates)} candidates, by {tuning.folds}-fold "
+        f"cross-validation on {count(tuning.rows, 'row')}"
+    )
+    score = "balanced" if tuning.balanced else "accuracy"
+    rows = [("", "options", score, "flash bytes", tuning.best.footprint.unit)]
+    ranked = sorted(tuning.candidates, key=lambda each: (each.hidden, -(each.accuracy or 0)))
+    sizes = groupby(ranked, lambda each: each.hidden)
+    for each in (each for _, size in sizes for each in islice(size, _CANDIDATES_SHOWN)):
+        mark = "*" if each is tuning.best else ""
+        score = "too large" if each.accuracy is None else f"{each.accuracy:.2%}"
+        size = each.footprint
+        rows.append((mark, _spelt(each.settings), score, f"{size.flash:,}", f"{size.cost:,}"))
+    print_table(rows, "<<>")
+    click.echo(
+        "* is the smallest within one standard error of the top. Flash and speed are estimates.\n"
+    )
+
+
+def _spelt(settings: dict[str, Any]) -> str:
+    """Settings as the options that give them."""
+    flags = {name.replace("_", "-"): value for name, value in settings.items()}
+    words = [
+        f"--no-{k}" if v is False else f"--{k} {v}".removesuffix(".0") for k, v in flags.items()
+    ]
+    return " ".join(words) or "(none)"
+
+
+def _some(names: tuple[object, ...]) -> str:
+    return ", ".join(map(str, names[:_NAMES_SHOWN])) + (", ..." if names[_NAMES_SHOWN:] else "")
+
+
 def _facts(trained: "Trained") -> dict[str, Any]:
-    dataset, model = trained.dataset, trained.model
+    dataset, model, held = trained.dataset, trained.model, trained.holdout
     return {
         "rows": len(dataset.X),
         "features": dataset.names,
         "classes": [str(label) for label in dataset.classes],
         "label": dataset.label_column,
-        "notes": dataset.notes,
-        "accuracy": model.training.accuracy,
+        "notes": (*dataset.notes, *trained.notes),
+        "held_out_rows": held.rows if held else 0,
+        "accuracy": held and held.accuracy,
+        "balanced_accuracy": held and held.balanced_accuracy,
+        "baseline": held and held.baseline,
+        "epochs": len(model.training.mistakes),
+        "settings": model.training.settings,
         "agreement": model.agreement,
+        "tuning": trained.tuning,
     }

@@ -24,7 +24,7 @@ def test_train_says_what_it_read_and_keeps_json_apart_from_notes():
     result = perceptc("train", "iris", "--json")
     facts = json.loads(result.stdout)
     assert (facts["rows"], len(facts["features"]), len(facts["classes"])) == (150, 4, 3)
-    assert "150 rows of 4 features" in result.stderr
+    assert all(fact in result.stderr for fact in ("150 rows", "4 features", "'species'"))
     model = api.load("model.json")
     assert model.training.rows == 150
     assert 0.85 < model.training.accuracy == facts["accuracy"]
@@ -106,3 +106,11 @@ def test_export_takes_an_estimator_a_model_or_a_path():
     assert texts == {perceptc("export", "iris.json", "--name", "iris", "-o", "-").stdout}
     with pytest.raises(api.InputError, match="from_sklearn"):
         api.export(object())
+
+
+def test_export_writes_a_project_and_says_which_edits_it_kept(door):
+    command = ["export", "door.json", "--name", "door", "--project", "cmake"]
+    assert "Kept" not in perceptc(*command).stderr
+    Path("door/CMakeLists.txt").write_text("# Mine")
+    assert "CMakeLists.txt" in perceptc(*command).stderr
+    assert "folder" in perceptc(*command, "-o", "-", status=2).stderr

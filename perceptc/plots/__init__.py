@@ -1,0 +1,6 @@
+"""Pictures of a model, drawn with matplotlib. This module is cheap to import."""
+
+from typing import Literal, get_args
+
+Kind = Literal["loss", "boundary", "updates", "confusion", "weights"]
+KINDS: tuple[Kind, ...] = get_args(Kind)

@@ -1,0 +1,83 @@
+"""Pictures of a model's training, mistakes and weights."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axis import Axis
+from matplotlib.figure import SubFigure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+from numpy.typing import NDArray
+
+from perceptc.model.trained import Label, Model, Training
+
+_MOST_NAMES = 32
+_MOST_COUNTS = 15
+
+
+def loss(figure: SubFigure, training: Training) -> None:
+    """Loss and mistakes, epoch by epoch."""
+    above, below = figure.subplots(2, sharex=True)
+    epochs = np.arange(len(training.loss)) + 1
+    for axes, name, values in (
+        (above, "loss", training.loss),
+        (below, "mistakes", training.mistakes),
+    ):
+        axes.plot(epochs, values, marker="." if len(epochs) <= 100 else "")
+        axes.set(ylabel=name, ylim=(0, 1.08 * max(values) or 1))
+        axes.grid(alpha=0.3)
+    above.set_title("Training")
+    below.set_xlabel("epoch")
+    for axis in below.xaxis, below.yaxis:
+        axis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+
+
+def confusion(figure: SubFigure, classes: Sequence[Label], counts: NDArray[np.intp]) -> None:
+    """Where the rows of each class ended up."""
+    axes = figure.subplots()
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+    figure.colorbar(image, label="share of the true class", format=PercentFormatter(1))
+    if len(classes) <= _MOST_COUNTS:
+        for row, column in np.argwhere(counts):
+            colour = "white" if shares[row, column] > 0.5 else "black"
+            text = f"{counts[row, column]:,}"
+            axes.text(column, row, text, color=colour, ha="center", va="center", size="small")
+    _name_ticks(axes.xaxis, classes)
+    _name_ticks(axes.yaxis, classes)
+    axes.set(title="Confusion matrix", xlabel="predicted", ylabel="true")
+
+
+def weights(figure: SubFigure, model: Model) -> None:
+    """The first layer's weights, per standard deviation, so that features can be compared."""
+    axes = figure.subplots()
+    table = model.layers[0].weights * [feature.spread for feature in model.features]
+    shown = np.sort(np.argsort(-np.abs(table).max(axis=0), kind="stable")[:_MOST_NAMES])
+    part = (
+        f", the largest {len(shown)} of {table.shape[1]:,}" if table.shape[1] > len(shown) else ""
+    )
+    label = "weight per standard deviation"
+    if model.n_scores == len(model.layers) == 1:
+        shown = shown[np.argsort(-table[0, shown])]
+        values = table[0, shown]
+        axes.barh(range(len(shown)), values, color=np.where(values > 0, "C1", "C0").tolist())
+        first, second = (f"{name!s:.20}" for name in model.classes)
+        axes.set(xlabel=f"← {first}    {label}    {second} →", ylim=(len(shown) - 0.4, -0.6))
+    else:
+        reach = np.abs(table).max() or 1
+        image = axes.imshow(table.T[shown], cmap="RdBu_r", vmin=-reach, vmax=reach, aspect="auto")
+        figure.colorbar(image, label=label)
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        if len(model.layers) > 1 or model.decision == "vote":
+            axes.set_xlabel("hidden unit" if len(model.layers) > 1 else "pair of classes")
+        else:
+            _name_ticks(axes.xaxis, model.classes)
+    _name_ticks(axes.yaxis, [model.features[index].name for index in shown])
+    axes.set_title(f"Weights{part}")
+
+
+def _name_ticks(axis: Axis, names: Sequence[Label]) -> None:
+    step = -(-len(names) // _MOST_NAMES)
+    texts = [f"{name!s:.30}" for name in names[::step]]
+    axis.set_ticks(range(0, len(names), step), texts, size="x-small" if texts[15:] else "medium")
+    if axis is axis.axes.xaxis and len(texts) * max(map(len, texts)) > 40:
+        axis.set_tick_params(labelrotation=90)

@@ -1,0 +1,74 @@
+"""A two-dimensional view of rows that may have any number of features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptc.errors import InputError
+from perceptc.model.trained import Model
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    """Where each row lies in the picture, and which readings a place in the picture stands for."""
+
+    points: Floats
+    labels: tuple[str, str]
+    rows: Floats
+    """The readings, with the training mean in each gap."""
+
+    def readings_at(self, places: Floats) -> Floats:
+        """The least-squares estimate of the readings of rows that lie at `places`."""
+        centre, spread = self.points.mean(axis=0), _or_one(self.points.std(axis=0))
+        mean = self.rows.mean(axis=0)
+        slopes = np.linalg.lstsq((self.points - centre) / spread, self.rows - mean)[0]
+        return np.asarray(mean + (places - centre) / spread @ slopes)
+
+
+def plane(model: Model, X: NDArray[Any], features: Sequence[str | int] = ()) -> Plane:
+    """Show two features, by name or position, or else the directions that the model weighs most."""
+    mean = np.array([feature.mean for feature in model.features])
+    rows = np.where(np.isfinite(X), X, mean)
+    names = [feature.name for feature in model.features]
+    if features or len(names) == 2:
+        columns = [_position(names, each) for each in features or (1, 2)]
+        if len(columns) != 2 or columns[0] == columns[1]:
+            raise InputError("Give two different features to plot.")
+        return Plane(rows[:, columns], (names[columns[0]], names[columns[1]]), rows)
+    if len(names) == 1:
+        return Plane(np.column_stack([rows, np.arange(len(rows))]), (names[0], "row"), rows)
+
+    spread = _or_one(np.array([feature.spread for feature in model.features]))
+    standard, weights = (rows - mean) / spread, model.layers[0].weights * spread
+    if len(weights) > 2 and len(model.layers) == 1 and model.decision == "largest":
+        weights = weights - weights.mean(axis=0)  # What all classes share decides nothing.
+    if len(weights) > 1:
+        points = _principal(standard @ weights.T, 2)
+        return Plane(points, ("first component of the weighted sums", "second component"), rows)
+    score = standard @ weights.T
+    rest = standard - score @ np.linalg.lstsq(score, standard)[0]
+    points = np.column_stack([score + model.layers[0].bias, _principal(rest, 1)])
+    return Plane(points, ("weighted sum", "main direction that the sum ignores"), rows)
+
+
+def _principal(values: Floats, count: int) -> Floats:
+    """Project rows on the directions in which they vary most."""
+    centred = values - values.mean(axis=0)
+    return np.asarray(centred @ np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :count])
+
+
+def _or_one(spread: Floats) -> Floats:
+    return np.where(spread > 0, spread, 1)
+
+
+def _position(names: list[str], feature: str | int) -> int:
+    if feature in names:
+        return names.index(str(feature))
+    if str(feature).isdecimal() and 1 <= int(feature) <= len(names):
+        return int(feature) - 1
+    raise InputError(f"The model has no feature '{feature}'. It has: {', '.join(names[:20])}.")

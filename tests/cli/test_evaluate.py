@@ -1,0 +1,49 @@
+"""The report of `evaluate`, against scikit-learn's metrics."""
+
+import json
+
+import numpy as np
+import pytest
+from sklearn import metrics
+
+import perceptc as api
+from tests.support.cli import perceptc, write_csv
+
+
+def report(*arguments):
+    return json.loads(perceptc("evaluate", *arguments, "--json").stdout)
+
+
+def test_the_figures_equal_scikit_learns():
+    trained = api.train("digits", "model.json", rule="perceptron", epochs=1)
+    true, predicted = trained.dataset.y, trained.model.run(trained.dataset.X).labels
+    facts = report("model.json", "digits")
+    assert facts["confusion"] == metrics.confusion_matrix(true, predicted).tolist()
+    assert facts["accuracy"] == pytest.approx(metrics.accuracy_score(true, predicted))
+    assert facts["balanced_accuracy"] == pytest.approx(
+        metrics.balanced_accuracy_score(true, predicted)
+    )
+    precision, recall, _, support = metrics.precision_recall_fscore_support(true, predicted)
+    assert facts["precision"] == pytest.approx(precision)
+    assert facts["recall"] == pytest.approx(recall)
+    assert facts["baseline"] == support.max() / len(true)
+
+    for cost in facts["formats"]:
+        labels = api.predict("model.json", "digits", format=cost["format"]).result.labels
+        assert cost["agreement"] == np.mean(labels == predicted)
+        alone = report("model.json", "digits", "--format", cost["format"])
+        assert cost["accuracy"] == alone["accuracy"] == np.mean(labels == true)
+    int16, int8, float32 = (cost["footprint"]["flash"] for cost in facts["formats"])
+    assert int8 < int16 < float32
+
+
+def test_an_absent_class_and_a_row_without_a_prediction(door):
+    write_csv("open.csv", tilt=[2, 2.1, "", 1.9], light=[400, 390, 400, 410], state=["open"] * 4)
+    facts = report("door.json", "open.csv")
+    assert (facts["accuracy"], facts["balanced_accuracy"]) == (0.75, 0.75)
+    assert (facts["precision"], facts["recall"]) == ([1, None], [0.75, None])
+    lines = [
+        line.split() for line in perceptc("evaluate", "door.json", "open.csv").stdout.split("\n")
+    ]
+    assert ["open", "4", "100.00%", "75.00%"] in lines
+    assert ["shut", "0", "-", "-"] in lines

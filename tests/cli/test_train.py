@@ -1,0 +1,87 @@
+"""The options of `train`, and its hold-out."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import perceptc as api
+from perceptc.api.splitting import folds, hold_out
+from perceptc.cli.train import command
+from perceptc.data.dataset import Dataset
+from tests.support.cli import perceptc, write_csv
+
+
+def test_every_parameter_of_the_estimator_is_an_option():
+    assert set(api.Perceptron().get_params()) <= {option.name for option in command.params}
+
+
+@pytest.mark.parametrize(
+    ("options", "settings"),
+    [
+        ("--rule pocket --epochs 7", {"rule": "pocket", "epochs": 7}),
+        ("--rule delta --learning-rate 0.001", {"rule": "delta", "learning_rate": 0.001}),
+        ("--margin 0.5 --batch-size 10", {"margin": 0.5, "batch_size": 10}),
+        ("--multiclass ovo --no-shuffle", {"multiclass": "ovo", "shuffle": False}),
+        ("--init random --seed 3", {"init": "random", "random_state": 3}),
+        ("--no-early-stopping --no-standardize", {"early_stopping": False, "standardize": False}),
+    ],
+)
+def test_options_give_the_estimators_weights(options, settings):
+    iris = api.read_training("iris")
+    perceptc("train", "iris", "--holdout", 0, *options.split())
+    weights = api.load("model.json").layers[0].weights
+    expected, default = (api.Perceptron(**s).fit(iris.X, iris.y).model_ for s in (settings, {}))
+    assert np.array_equal(weights, expected.layers[0].weights)
+    assert not np.array_equal(weights, default.layers[0].weights)
+
+
+@pytest.mark.parametrize(
+    "options",
+    ["--class-weight balanced --drop w", "--class-weight fault=19 --drop w", "--sample-weight w"],
+)
+def test_weights_find_rare_faults(options):
+    fault = np.arange(1000) % 20 == 0
+    level = np.random.default_rng(0).normal(1.5 * fault)
+    write_csv("rare.csv", level=level, w=1 + 18 * fault, state=np.where(fault, "fault", "fine"))
+    recall = []
+    for each in ("--drop w", options):
+        perceptc("train", "rare.csv", *each.split())
+        recall.append(api.evaluate("model.json", "rare.csv").recall[0])
+    assert recall[0] < 0.4 < 0.6 < recall[1]
+
+
+def test_a_gap_in_a_held_out_row_is_no_mistake(door):
+    for row in range(1, 9):
+        lines = [*door[:row], door[row][door[row].index(",") :], *door[row + 1 :]]
+        Path("gap.csv").write_text("\n".join(lines) + "\n")
+        assert api.train("gap.csv").holdout.accuracy == 1
+
+
+def test_report_figures_come_from_a_sample_and_the_model_from_all_rows(monkeypatch):
+    monkeypatch.setattr("perceptc.api.train.REPORT_ROWS", 60)
+    facts = json.loads(perceptc("train", "iris", "--json").stdout)
+    assert (facts["rows"], facts["held_out_rows"]) == (150, 15)
+    assert "sample of 60 rows" in facts["notes"][0]
+    assert api.load("model.json").training.rows == 150
+
+
+def test_with_nothing_to_hold_out_it_trains_and_says_so():
+    write_csv("two.csv", x=[0.5, 2.5], label=["off", "on"])
+    assert "not measured" in perceptc("train", "two.csv").stderr
+    assert api.predict("model.json", "two.csv").labels == ["off", "on"]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_splits_keep_groups_whole_and_test_each_row_once(seed):
+    random = np.random.default_rng(seed)
+    groups = random.integers(random.integers(12, 30), size=200)
+    y = groups % 3 if seed % 2 else random.integers(3, size=200)
+    X = np.arange(200, dtype=np.float32)[:, None]
+    dataset = Dataset(X, y, (0, 1, 2), ("row",), (None,), groups=groups)
+    splits = folds(dataset, 5, seed)
+    assert sorted(row for _, test in splits for row in test.X[:, 0]) == list(range(200))
+    for train, test in [*splits, hold_out(dataset, 0.25, seed)]:
+        assert len(train.X) + len(test.X) == 200
+        assert not set(train.groups) & set(test.groups)

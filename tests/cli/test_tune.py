@@ -1,0 +1,43 @@
+"""`train --tune`."""
+
+from pathlib import Path
+
+import pytest
+
+import perceptc as api
+from tests.support.cli import perceptc
+
+
+def test_the_chosen_options_give_the_same_model_without_tuning():
+    lines = perceptc("train", "iris", "--tune", "--hidden", 0, "-o", "tuned.json").stdout.split(
+        "\n"
+    )
+    (best,) = (line.split() for line in lines if line.startswith("*  "))
+    perceptc(
+        "train", "iris", *(word for word in best[1:-3] if word != "(none)"), "-o", "again.json"
+    )
+    assert Path("tuned.json").read_bytes() == Path("again.json").read_bytes()
+
+
+def test_given_options_stay_fixed():
+    trained = api.train("iris", tune=True, rule="delta", epochs=5)
+    tried = [each.settings for each in trained.tuning.candidates]
+    assert len(tried) > 1
+    assert not any({"rule", "epochs", "margin"} & set(each) for each in tried)
+    assert trained.model.training.settings.items() >= {("rule", "delta"), ("epochs", 5)}
+
+
+def test_the_search_is_wide_and_sees_no_held_out_row():
+    trained = api.train("iris", tune=True, hidden=0)
+    assert trained.tuning.rows + trained.holdout.rows == 150
+    searched = {name for each in trained.tuning.candidates for name in each.settings}
+    assert searched >= {"rule", "learning_rate", "margin", "epochs"}
+
+
+def test_a_failure_in_the_caller_stops_the_search():
+    def interrupt(done, total):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        api.train("iris", "model.json", tune=True, progress=interrupt)
+    assert not Path("model.json").exists()
