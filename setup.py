@@ -18,7 +18,7 @@ FOLDERS = {
     "perceptc.targets": "targets",
 }
 # Without fused multiply-add, a seed gives the same weights on every CPU.
-FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-trapping-math"]
+FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-trapping-math", "-fno-math-errno"]
 if os.name == "nt":
     FLAGS = ["/O2", "/fp:precise"]
 
@@ -31,7 +31,7 @@ def borrow_compiler():
     if shutil.which("cc"):
         os.environ["CC"] = "cc"
         return []
-    os.environ["CC"] = shlex.join([sys.executable, "-m", "ziglang", "cc"])
+    os.environ["CC"] = shlex.join([sys.executable, "-m", "ziglang", "cc", "-mcpu=baseline"])
     return ["ziglang>=0.17"]
 
 
