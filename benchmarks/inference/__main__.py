@@ -1,22 +1,42 @@
-"""python -m benchmarks.inference"""
+"""Prints the tables of docs/inference-speed.md."""
 
-from benchmarks.inference.measure import both_levels, exported, fastest
-from benchmarks.inference.peers import float_loop
-from benchmarks.inference.subjects import subject
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
+
+import click
+
+from benchmarks.inference import tables
+from benchmarks.inference.chart import draw
+from benchmarks.inference.contest import BOARDS, from_floats
+from benchmarks.inference.subjects import NAMES, available, subject
 
 
-def main() -> None:
-    cancer = subject("breast_cancer")
-    loop = fastest(both_levels(cancer, "cortex-m0", float_loop(cancer)))
-    print(f"## The default header of {cancer.title}, on the Cortex-M0\n")
-    print("| Code | Instructions | Worst | Flash | Times fewer | Target |")
-    print("|---|--:|--:|--:|--:|--:|")
-    print(f"| {loop.name} | {loop.mean:,.0f} | {loop.worst:,} | {loop.flash:,} | | |")
-    for target in (None, "microbit"):
-        ours = fastest(both_levels(cancer, "cortex-m0", exported(cancer, target)))
-        name = f"`export{f' --target {target}' if target else ''}`"
-        figures = f"{ours.mean:,.0f} | {ours.worst:,} | {ours.flash:,}"
-        print(f"| {name} | {figures} | {loop.mean / ours.mean:.1f}x | 6x |")
+@click.command()
+@click.option("--chart", metavar="FILE", help="Also draw the ratios, as SVG or PNG.")
+@click.option(
+    "--detail",
+    type=click.Choice(NAMES),
+    multiple=True,
+    default=("breast_cancer", "digits"),
+    help="List every peer and form for this model. May be repeated.",
+)
+def main(chart: str | None, detail: tuple[str, ...]) -> None:
+    """Count what one prediction costs on each chip, for perceptc and its peers."""
+    names = available()
+    if missing := [name for name in NAMES if name not in names]:
+        click.echo(f"Left out, as PERCEPTC_DATA/clean lacks them: {', '.join(missing)}.", err=True)
+    subjects = list(map(subject, names))
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda pair: from_floats(*pair), product(subjects, BOARDS)))
+        parts = [pool.submit(table, subjects) for table in (tables.ratios, tables.costs)]
+        parts += map(pool.submit, (tables.default_header, tables.small, tables.raspberry_pi))
+        parts += [pool.submit(tables.network)] if "pendigits" in names else []
+        detailed = product((each for each in subjects if each.name in detail), BOARDS)
+        parts += [pool.submit(tables.details, *pair) for pair in detailed]
+        for part in parts:
+            click.echo(part.result())
+    if chart:
+        draw(subjects, chart)
 
 
 main()

@@ -1,15 +1,22 @@
 """Builds one way of predicting, checks its answers, and counts what it takes."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 
 import numpy as np
 
 from benchmarks.bare.program import build
 from benchmarks.inference.subjects import ROWS, Subject
-from perceptc.api.export import make_header
+from perceptc.codegen.header import render_header
+from perceptc.codegen.plan import Optimize
+from perceptc.errors import ToolError
 from perceptc.model import reference
-from perceptc.targets.target import load_target
+from perceptc.model.formats import Format
+from perceptc.model.quantise import quantise
+
+_TOO_LARGE = re.compile("overflowed|not within region|will not fit|Out of RAM")
 
 
 @dataclass(frozen=True)
@@ -29,11 +36,11 @@ class Code:
 class Figure:
     name: str
     mean: float
-    worst: int
-    flash: int
-    ram: int
-    stack: int
-    agreement: float
+    worst: int | None = None
+    flash: int | None = None
+    ram: int | None = None
+    stack: int | None = None
+    agreement: float | None = None
     """The share of rows on which it picks the trained model's class."""
 
 
@@ -47,17 +54,41 @@ def measure(subject: Subject, chip: str, code: Code, level: str) -> Figure:
     return Figure(code.name, *costs, program.flash, program.ram, calls.stack, float(agreement))
 
 
-def both_levels(subject: Subject, chip: str, code: Code) -> list[Figure]:
-    return [measure(subject, chip, code, level) for level in ("-Os", "-O2")]
+def best(
+    subject: Subject,
+    chip: str,
+    codes: Iterable[Code],
+    key: Callable[[Figure], float] = lambda figure: figure.mean,
+    levels: Sequence[str] = ("-Os", "-O2"),
+) -> Figure | None:
+    """The best build of any of the codes at any of the levels, or None if none fits the chip."""
+    figures = []
+    for code, level in product(codes, levels):
+        try:
+            figures.append(measure(subject, chip, code, level))
+        except ToolError as error:
+            if not _TOO_LARGE.search(str(error)):
+                raise
+    return min(figures, key=key, default=None)
 
 
-def fastest(figures: list[Figure]) -> Figure:
-    return min(figures, key=lambda figure: (figure.mean, figure.flash))
-
-
-def exported(subject: Subject, target: str | None) -> Code:
-    """The header that `perceptc export` writes."""
-    device, header = make_header(subject.model, target=load_target(target) if target else None)
-    source = '#include "model.h"\nENTRY int predict(const float *x) { return model_predict(x); }\n'
-    labels = tuple(reference.run(device, subject.rows).labels)
-    return Code(f"perceptc: {header.summary}", source, {"model.h": header.text}, labels=labels)
+def ours(
+    subject: Subject,
+    arch: str,
+    format: Format = "int16",
+    optimize: Optimize | None = "speed",
+    max_flash: int | None = None,
+    whole: bool = False,
+) -> Code:
+    """perceptc's header, called with floats or, if `whole`, through its integer entry."""
+    device = quantise(subject.model, format, force=True)
+    header = render_header(device, "model", arch, optimize, max_flash)
+    type, suffix, dtype = ("model_int_t", "_int", device.int_type) if whole else ("float", "", "f4")
+    return Code(
+        f"perceptc {format}, {optimize or 'default'}",
+        '#include "model.h"\n'
+        f"ENTRY int predict(const {type} *x) {{ return model_predict{suffix}(x); }}\n",
+        {"model.h": header.text},
+        dtype=dtype,
+        labels=tuple(reference.run(device, subject.rows.astype(dtype)).labels),
+    )

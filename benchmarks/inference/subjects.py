@@ -1,15 +1,22 @@
 """The models that are measured, and the rows that they are given."""
 
+import os
 from dataclasses import dataclass
 from functools import cache, cached_property
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from perceptc.api.train import train
+from perceptc.data.bundled import BUNDLED
 from perceptc.model.trained import Model
 
-ROWS = 64
+ROWS = 48
+NAMES = (
+    *("banknote", "iris", "pima", "pendigits"),
+    *("watch_features", "breast_cancer", "sonar", "digits"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +45,17 @@ class Subject:
         return [(first.weights, bias), *((layer.weights, layer.bias) for layer in others)]
 
 
+def available() -> list[str]:
+    """Sets that are not bundled come from the folder that PERCEPTC_DATA names."""
+    return [name for name in NAMES if name in BUNDLED or _path(name).is_file()]
+
+
 @cache
-def subject(name: str) -> Subject:
-    """The default model of a bundled set."""
-    trained = train(name, holdout=0)
+def subject(name: str, hidden: int = 0) -> Subject:
+    """The default model of a set."""
+    trained = train(name if name in BUNDLED else _path(name), holdout=0, hidden=hidden)
     return Subject(name, trained.model, trained.dataset.X)
+
+
+def _path(name: str) -> Path:
+    return Path(os.environ.get("PERCEPTC_DATA", ""), "clean", f"{name}.csv")
