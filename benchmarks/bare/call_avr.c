@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <simavr/sim_avr.h>
 
@@ -35,6 +36,8 @@ static int run_to(avr_t *avr, avr_flashaddr_t address)
 
 int main(int argc, char **argv)
 {
+    FILE *answers = fdopen(dup(STDOUT_FILENO), "wb");
+    dup2(STDERR_FILENO, STDOUT_FILENO); /* libsimavr prints remarks there. */
     avr_t *avr = argc == 8 ? avr_make_mcu_by_name(argv[1]) : NULL;
     require(avr != NULL, "Unknown chip or arguments.");
     avr_init(avr);
@@ -65,8 +68,8 @@ int main(int argc, char **argv)
         while (ram[lowest] == PAINT) lowest++;
         require(lowest > free_ram, "Out of RAM.");
         const int32_t answer[] = {(int16_t)(ram[24] | ram[25] << 8), cycles, scores - lowest};
-        fwrite(answer, sizeof answer, 1, stdout);
-        fwrite(ram + scores, 1, score_bytes, stdout);
+        fwrite(answer, sizeof answer, 1, answers);
+        fwrite(ram + scores, 1, score_bytes, answers);
     }
     return 0;
 }

@@ -31,6 +31,7 @@ _RV32 = ("-march=rv32imac", "-mabi=ilp32")
 CHIPS = {
     "atmega328p": _avr("ATmega328P"),
     "atmega2560": _avr("ATmega2560"),
+    "atmega8": _avr("ATmega8"),
     "attiny85": _avr("ATtiny85"),
     "cortex-m0": Chip(
         "Cortex-M0",
@@ -68,7 +69,7 @@ CHIPS = {
     ),
     "armv6": Chip(
         "Raspberry Pi Zero",
-        "portable",
+        "cortex-m4",
         ("arm-none-eabi-gcc", "-mcpu=arm1176jzf-s", "-marm", "-mfloat-abi=hard"),
         ("--target=arm-none-eabihf", "-mcpu=arm1176jzf-s", "-marm"),
         ("-target", "arm-freestanding-eabihf", "-mcpu=arm1176jzf_s"),

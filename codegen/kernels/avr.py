@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from perceptc.codegen.kernels.base import Architecture, Input, Job, Kernel
-from perceptc.codegen.kernels.blocks import Step, blocks, shapes, work
+from perceptc.codegen.kernels.blocks import Block, Step, blocks, shapes, work
 
 _VALUE = 22  # An input's lowest byte. Its other bytes, the counters and the sums lie below, to r2.
+_READING_BYTES = {"float": 4, "int32": 4, "int16": 2, "q": 0}
 _LONGEST_INLINE_SHIFT = 7
 _MOST_UNROLLED = 4096  # Products. They take about 100 KB.
 
@@ -23,87 +24,80 @@ class Form:
 
     @property
     def magnitude_bytes(self) -> int:
-        return -(-self.bits // 8)
+        return _bytes(self.bits)
 
     @property
     def signed_bytes(self) -> int:
-        return -(-(self.bits + self.offset) // 8)
+        return _bytes(self.bits + self.offset)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """All that a template needs to print a kernel. Registers go by number."""
+
+    looped: bool
+    forms: list[Form]
+    """One for each input, or one for the whole loop. None where inputs come converted."""
+    groups: list[list[Block]]
+    """The blocks of a group run through the same code."""
+    sums: list[int]
+    """The lowest byte of each."""
+    counters: list[int]
+    clobbered: range
+    sum_bytes: int
+    weight_bytes: int
+    q_bytes: int
+    reading_bytes: int
+    gap_bytes: int
+    constants: list[list[int]]
+    """For each input, the bytes that a loop reads from its table to find and convert it."""
+    skips_zeros: bool
 
 
 def kernels(job: Job) -> Iterator[Kernel]:
     """Converting readings, a layer, or both at once if one sweep covers the layer."""
     if not job.fixed:
         return
-    # One sum at a time is the smallest loop. The most that the registers hold is the fastest.
-    options = [(True, 1), (True, job.rows)] + [(False, job.rows)] * (job.products <= _MOST_UNROLLED)
-    for looped, rows in dict.fromkeys((looped, rows or 1) for looped, rows in options):
-        if kernel := _kernel(job, looped, rows):
-            yield kernel
+    # One sum at a time is the smallest loop. As many as the registers hold is the fastest.
+    options = [(True, 1)] + [(True, job.rows)] * (job.rows > 1)
+    options += [(False, job.rows)] * (job.products <= _MOST_UNROLLED)
+    for looped, most_rows in options:
+        if layout := _lay_out(job, looped, most_rows):
+            template = "avr/looped" if looped else "avr/unrolled"
+            yield Kernel(job, template, *_price(job, layout), vars(layout), unrolled=not looped)
 
 
-def _kernel(job: Job, looped: bool, most_rows: int) -> Kernel | None:
-    alike = [job.inputs] if looped else [[each] for each in job.inputs]
-    forms = [_form(job, inputs) for inputs in alike] if job.conversions else []
-    q_bytes, weight_bytes = -(-job.bits // 8), 1 if job.format == "int8" else 2
-    reach = (abs(job.layer.weights).sum(1) * job.top + abs(job.layer.bias)).max() if job.layer else 0
-    sum_bytes = 3 if reach < 2**23 else 4
-    loaded = {"int16": 2, "int32": 4}.get(job.source, q_bytes)
+def _lay_out(job: Job, looped: bool, most_rows: int) -> Layout | None:
+    alike = [job.inputs] if looped else [(each,) for each in job.inputs]
+    forms = [_form(job, inputs) for inputs in alike if job.conversions]
+    q_bytes, reading_bytes = _bytes(job.bits), _READING_BYTES[job.source]
+    loaded = q_bytes if job.can_fail else max(q_bytes, reading_bytes)
     free = list(range(2, _VALUE + 1 - max([loaded, *(form.signed_bytes for form in forms)])))
-    free += [24] * (not forms)  # Only a conversion needs r24.
-    counters = [free.pop() for _ in range(looped * (1 + (len(job.inputs) > 256)))]
-    free = [register for register in free if register < _VALUE]
+    spare = [] if forms else [24]  # Only a conversion needs r24.
+    counters = [(spare or free).pop() for _ in range(looped * (1 + (len(job.inputs) > 256)))]
+
+    layer = job.layer
+    small = layer and (abs(layer.weights).sum(axis=1) * job.top + abs(layer.bias)).max() < 2**23
+    sum_bytes = 3 if small else 4
     swept = blocks(job, min(most_rows, len(free) // sum_bytes))
-    if (forms and len(swept) > 1) or (looped and len(swept) > 256):
+    if len(swept) > (1 if forms else 256):  # Readings are converted once. A byte counts blocks.
         return None
-    sums = [free[-1] + 1 - sum_bytes * (n + 1) for n in range(len(swept[0].biases))]
-    clobbered = range(sums[-1] if sums else free[-1] + 1, _VALUE + 2)
-    groups = shapes(swept) if looped else [[block] for block in swept]
-
-    size = {"float": 4, "q": 0}.get(job.source, loaded)
-    gap_bytes = -(-(size * max(step.gap for step in swept[0].steps)).bit_length() // 8)
-    constants = [_constants(job, forms, step, size, gap_bytes) for step in swept[0].steps]
-    skips_zeros = sum(each.sparse for each in job.inputs) > len(job.inputs) / 4
-
-    # The words and the cycles of each piece, as the templates print it.
-    pairs = [(i, j) for i in range(weight_bytes) for j in range(q_bytes)]
-    signing = looped * (sum_bytes > weight_bytes + q_bytes - 1)
-    product_words = weight_bytes + signing + sum(1 + sum_bytes - i - j for i, j in pairs)
-    product_cycles = product_words + len(pairs) + 2 * weight_bytes * looped
-    prices = [_price(job, form, looped) for form in forms] or [(q_bytes, 2 * q_bytes)]
-    input_words, input_cycles = (sum(column) / len(prices) for column in zip(*prices, strict=True))
-    input_words += q_bytes * (not sums) + 5 * looped + skips_zeros
-    input_cycles += 2 * q_bytes * (not sums) + (4 + 4 * gap_bytes) * looped + 3 * skips_zeros
-    saved = sum(register < 18 for register in clobbered) + 2 * looped
-
-    sweeps = sum(input_words + product_words * len(group[0].biases) for group in groups)
-    code = 8 + 2 * saved + sweeps * (1 if looped else len(job.inputs))
-    code += sum(10 * len(group[0].biases) + 12 * looped for group in groups)
-    table = 4 * job.rows + weight_bytes * job.products + sum(map(len, constants))
-    cost = 10 + 4 * saved + 18 * job.rows + input_cycles * len(job.inputs) * len(swept)
-    return Kernel(
-        job,
-        "avr/looped" if looped else "avr/unrolled",
-        cost=round(cost + product_cycles * work(swept)),
-        flash=round(2 * code) + table * looped,
-        stack=4 + saved,
-        unrolled=not looped,
-        values={
-            "looped": looped,
-            "forms": list(dict.fromkeys(forms)),
-            "form_of_input": forms,
-            "groups": groups,
-            "size": size,
-            "sums": sums,
-            "sum_bytes": sum_bytes,
-            "weight_bytes": weight_bytes,
-            "value": [f"r{_VALUE - n}" for n in range(4)],
-            "q": [f"r{_VALUE - n}" for n in range(q_bytes)],
-            "counters": counters,
-            "clobbered": [f"r{register}" for register in clobbered],
-            "gap_bytes": gap_bytes,
-            "constants": constants,
-            "skips_zeros": skips_zeros,
-        },
+    sums = free[-sum_bytes::-sum_bytes][: len(swept[0].biases)]
+    gap_bytes = _bytes((reading_bytes * max(step.gap for step in swept[0].steps)).bit_length())
+    return Layout(
+        looped,
+        forms,
+        shapes(swept) if looped else [[block] for block in swept],
+        sums,
+        counters,
+        range(min(sums, default=free[-1] + 1), _VALUE + 2),
+        sum_bytes,
+        1 if job.format == "int8" else 2,
+        q_bytes,
+        reading_bytes,
+        gap_bytes,
+        [_constants(job, forms[0], step, gap_bytes) for step in swept[0].steps if looped and forms],
+        skips_zeros=sum(each.sparse for each in job.inputs) > len(job.inputs) / 4,
     )
 
 
@@ -117,20 +111,36 @@ def _form(job: Job, inputs: Sequence[Input]) -> Form:
     return Form(bits, offset, shift if inline else None)
 
 
-def _constants(job: Job, forms: list[Form], step: Step, size: int, gap_bytes: int) -> list[int]:
-    """The bytes that a loop reads from its table to convert one input."""
-    if not forms:
-        return []
-    form, each = forms[0], step.input
+def _constants(job: Job, form: Form, step: Step, gap_bytes: int) -> list[int]:
     fields = (
-        (step.gap * size, gap_bytes),
-        (127 - each.shift if job.can_fail else each.shift, form.shift is None),
-        (each.offset, form.signed_bytes * form.offset),
+        (step.gap * _READING_BYTES[job.source], gap_bytes),
+        (127 - step.input.shift if job.can_fail else step.input.shift, form.shift is None),
+        (step.input.offset, form.signed_bytes * form.offset),
     )
     return [value >> 8 * n & 255 for value, length in fields for n in range(length)]
 
 
-def _price(job: Job, form: Form, looped: bool) -> tuple[int, int]:
+def _price(job: Job, v: Layout) -> tuple[int, int, int]:
+    """The cycles, flash and stack of what the templates print."""
+    places = [i + j for i in range(v.weight_bytes) for j in range(v.q_bytes)]
+    product_words = v.weight_bytes + v.looped + sum(1 + v.sum_bytes - place for place in places)
+    product_cycles = product_words + len(places) + 2 * v.weight_bytes * v.looped
+    fetches = [_price_form(job, form, v.looped) for form in v.forms] or [(v.q_bytes, 2 * v.q_bytes)]
+    words, cycles = (sum(column) / len(fetches) for column in zip(*fetches, strict=True))
+    words += v.q_bytes * (not v.sums) + 5 * v.looped + v.skips_zeros
+    cycles += 2 * v.q_bytes * (not v.sums) + (4 + 4 * v.gap_bytes) * v.looped + 2 * v.skips_zeros
+    saved = sum(register < 18 for register in v.clobbered) + 2 * v.looped
+
+    swept = [block for group in v.groups for block in group]
+    cost = 4 * saved + 18 * job.rows + cycles * len(job.inputs) * len(swept)
+    widths = [len(group[0].biases) for group in v.groups]
+    sweeps = sum(words + product_words * width for width in widths)
+    code = 2 * saved + 10 * sum(widths) + (sweeps + 8 if v.looped else sweeps * len(job.inputs))
+    table = 4 * job.rows + v.weight_bytes * job.products + sum(map(len, v.constants))
+    return round(cost + product_cycles * work(swept)), round(2 * code) + table * v.looped, 4 + saved
+
+
+def _price_form(job: Job, form: Form, looped: bool) -> tuple[int, int]:
     """The words of a conversion, and its cycles on a typical reading."""
     width = form.magnitude_bytes
     if job.can_fail:
@@ -144,12 +154,16 @@ def _price(job: Job, form: Form, looped: bool) -> tuple[int, int]:
     return words + form.offset * (6 + 4 * form.signed_bytes), cycles + form.offset * tail
 
 
+def _bytes(bits: int) -> int:
+    return -(-bits // 8)
+
+
 ARCHITECTURE = Architecture(
     "AVR",
     kernels,
     guard="defined(__AVR_HAVE_MUL__) && !defined(__AVR_HAVE_RAMPD__) && !defined(__clang__)",
-    step_cost=6,
-    step_bytes=9,
-    float_cost=210,
-    float_bytes=700,
+    step_cost=5,
+    step_bytes=5,
+    float_cost=250,
+    float_bytes=620,
 )

@@ -1,0 +1,211 @@
+"""Guarantees 1, 2 and 5 on AVR, run on simavr, which also checks the caller's registers."""
+
+import itertools
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+
+from benchmarks.bare.cpus import call_avr
+from benchmarks.bare.program import build
+from perceptc.codegen.header import render_header
+from perceptc.model import reference
+from perceptc.model.device import DeviceLayer, Scale
+from perceptc.model.quantise import quantise
+from tests.support import need
+from tests.support.bare import check_bare, need_chip
+from tests.support.models import COUNTS, random_model
+from tests.support.native import LANGUAGES, Case, case, check_hosted, run
+
+SHAPES = [
+    {"features": 1, "classes": 2},
+    {"features": 19, "classes": 2, "gaps": 2, "unused": 3},
+    {"features": 9, "classes": 4, "kinds": COUNTS, "unused": 1},
+    {"features": 7, "classes": 12, "kinds": ("pixel",)},
+    {"features": 5, "classes": 6, "kinds": ("wide", "flag")},
+    {"features": 6, "classes": 4, "hidden": 11, "vote": True, "kinds": ("pixel", "flag")},
+    {"features": 300, "classes": 2, "unused": 297, "kinds": COUNTS},
+]
+SMALL = [
+    ({"features": 5, "classes": 4, "kinds": COUNTS}, "int16", "size"),
+    ({"features": 3, "classes": 2}, "int8", "speed"),
+]
+BALLAST = """
+#include <avr/pgmspace.h>
+const char one[32767] PROGMEM = {1}, two[32767] PROGMEM = {2};
+ENTRY int ballast(void) { return (int)one ^ (int)two; }
+"""
+TIMER = """
+#include <avr/interrupt.h>
+volatile uint32_t ticks = 1;
+ISR(TIMER0_COMPA_vect) { ticks = ticks * 69069 + 1; }
+__attribute__((constructor)) static void start_timer(void)
+{
+    TCCR0A = 1 << WGM01; OCR0A = 210; TIMSK0 = 1 << OCIE0A; TCCR0B = 1; sei();
+}
+"""
+
+
+@cache
+def cases():
+    """For each shape and format: unrolled, the smallest loop, and the fastest loop."""
+    found = []
+    for seed, (shape, format) in enumerate(itertools.product(SHAPES, ("int16", "int8"))):
+        forms = [
+            case(f"m{seed}{o}", shape, format, "avr", o, seed, count=15) for o in ("speed", "size")
+        ]
+        budget = forms[1].header.flash + 600
+        found += [*forms, case(f"m{seed}", shape, format, "avr", None, seed, budget, 15)]
+    return found
+
+
+def small_cases():
+    return [
+        case(f"m{n}", s, format, "avr", form, count=15) for n, (s, format, form) in enumerate(SMALL)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("language", "flags"),
+    [("c99", ["-O0"]), ("c++11", ["-Os", "-flto"]), ("c99", ["-O2", "-mrelax"])],
+)
+def test_every_bit_matches(language, flags):
+    """Other data takes the first 64 KB of flash."""
+    flags = [*LANGUAGES[language], *flags, "-pedantic"]
+    assert check_bare(cases(), "atmega2560", flags=flags, preamble=BALLAST).ram == 0
+
+
+@pytest.mark.parametrize("optimize", ["speed", "size"])
+def test_every_form_of_conversion(optimize):
+    """Ranges that end on each side of every byte boundary, with every length of shift."""
+    offsets = [0, -1, -255, -256, 1, 2**15 - 255, -(2**15), 2**16 - 255, 2**23 - 256, 2**23 - 100]
+    shifts = itertools.cycle([-96, -9, -7, 0, 1, 7, 8, 15, 126])
+    found = []
+    for n, (offset, kind) in enumerate(itertools.product(offsets, ("adc", "wide"))):
+        device = quantise(random_model(1, 1, 2, kinds=(kind,))[0])
+        scale = Scale(next(shifts), offset, (255, 4095, 32767)[n % 3])
+        whole = {"adc": "int16", "wide": "int32"}[kind] if -9 <= scale.shift <= 15 else None
+        if max(map(abs, scale.bounds)) >= 2**24:
+            whole = None
+        layer = DeviceLayer(np.array([[-32767]]), np.array([12345]), scale.top)
+        device = replace(device, scales=(scale,), layers=(layer,), int_type=whole)
+        found.append(conversion_case(f"m{n}", device, optimize))
+    check_bare(found, "atmega328p", flags=["-Os"])
+
+
+def conversion_case(name, device, optimize):
+    [scale] = device.scales
+    rng = np.random.default_rng(0)
+    bits = np.arange(512, dtype=np.uint32) << 23 | rng.integers(2**23, size=512, dtype=np.uint32)
+    near = np.add.outer(scale.bounds, np.arange(-4, 5) * 2.0 ** -(scale.shift + 1)).ravel()
+    inside = rng.uniform(*scale.bounds, 50)
+    floats = np.hstack([bits.view(np.float32), np.float32([*near, *inside, 0, np.inf, -np.inf])])
+    given = {"": floats}
+    if device.int_type:
+        limits = np.iinfo(device.int_type)
+        powers = np.outer([-1, 1], 2 ** np.arange(limits.bits))
+        counts = np.add.outer(np.hstack([*powers, near, inside]), [-1, 0, 1]).ravel()
+        given["_int"] = counts.clip(limits.min, limits.max).astype(device.int_type)
+    entries = []
+    for suffix, values in given.items():
+        result = reference.run(device, values[:, None])
+        entries.append(
+            (suffix, values[:, None], np.column_stack([*[result.labels] * 3, result.scores]))
+        )
+    return Case(render_header(device, name, "avr", optimize), f"{scale} {optimize}", entries)
+
+
+def test_a_table_may_be_longer_than_64_kb():
+    shape = {"features": 600, "classes": 58, "kinds": ("pixel", "flag")}
+    large = case("m", shape, "int16", "avr", "speed", count=2)
+    large.entries = [(suffix, rows[:8], words[:8]) for suffix, rows, words in large.entries]
+    assert check_bare([large], "atmega2560", flags=["-Os"]).flash > 2**16
+
+
+def test_interrupts_change_nothing():
+    quiet, busy = (check_bare(small_cases(), "atmega328p", preamble=text) for text in ("", TIMER))
+    rows = small_cases()[0].entries[0][1]
+    assert (busy.call("run_m0", rows, 4).costs > quiet.call("run_m0", rows, 4).costs)[:15].all()
+
+
+@pytest.mark.parametrize(
+    ("chip", "compiler"), [("atmega8", "gcc"), ("attiny85", "gcc"), ("atmega328p", "clang")]
+)
+def test_other_chips_and_compilers(chip, compiler):
+    """The first has no long jump and the second no multiplier. The last two run portable C."""
+    check_bare(small_cases(), chip, compiler, ["-Os"])
+
+
+def test_the_header_gives_the_same_bits_on_a_workstation(tmp_path):
+    need("gcc")
+    check_hosted(small_cases(), tmp_path, ["gcc", "-O1"])
+
+
+@pytest.mark.parametrize("level", ["-Os", "-Ofast"])
+def test_float32_matches_down_to_subnormals(level):
+    shapes = [{"features": 4, "classes": 3, "hidden": 3}, {"features": 5, "classes": 2, "gaps": 1}]
+    forms = itertools.product(shapes, ("speed", "size"))
+    found = [
+        case(f"m{n}", s, "float32", "avr", form, n, count=60) for n, (s, form) in enumerate(forms)
+    ]
+    # Weights so large that a subnormal reading counts, and so small that products are subnormal.
+    for n, weight in enumerate((3e37, 1e-30)):
+        device = quantise(random_model(0, 2, 2, kinds=("signed",))[0], "float32")
+        layer = DeviceLayer(np.float32([[weight, -0.7 * weight]]), np.float32([1e-44]))
+        device = replace(device, layers=(layer,))
+        rng = np.random.default_rng(n)
+        rows = np.float32(
+            rng.normal(size=(200, 2)) * 10 ** rng.uniform(-5, 2, (200, 1)) * (1e-39, 1e-9)[n]
+        )
+        result = reference.run(device, rows)
+        words = np.column_stack([*[result.labels] * 3, result.scores.view(np.int32)])
+        found.append(
+            Case(render_header(device, f"tiny{n}", "avr"), f"{weight}", [("", rows, words)])
+        )
+    check_bare(found, "atmega328p", flags=[level])
+
+
+def test_an_arduino_sketch(tmp_path):
+    need("arduino-builder")
+    need_chip("atmega328p")
+    sketch, output = tmp_path / "sketch", tmp_path / "build"
+    sketch.mkdir()
+    output.mkdir()
+    source = ""
+    for each in small_cases():
+        name = each.header.name
+        (sketch / f"{name}.h").write_text(each.header.text)
+        source += (
+            f'#include "{name}.h"\nextern "C" int run_{name}(const float *, int32_t *);\n'
+            f"int run_{name}(const float *x, int32_t *out) {{ return {name}_scores(x, out); }}\n"
+        )
+    source += "void setup() { Serial.print((int)run_m0 + (int)run_m1); }\nvoid loop() {}\n"
+    (sketch / "sketch.ino").write_text(source)
+    command = (
+        "arduino-builder -compile -fqbn arduino:avr:uno -tools /usr/bin"
+        " -hardware /usr/share/arduino/hardware -hardware /usr/share/arduino-builder"
+        " -prefs compiler.cpp.extra_flags=-DDECIMAL_DIG=__DECIMAL_DIG__"
+    )
+    run([*command.split(), "-build-path", output, sketch / "sketch.ino"], tmp_path)
+    for each in small_cases():
+        _, rows, words = each.entries[0]
+        function, n_scores = f"run_{each.header.name}", words.shape[1] - 3
+        calls = call_avr("atmega328p", output / "sketch.ino.elf", function, rows, n_scores)
+        assert (calls.labels == words[:, 0]).all()
+        assert (calls.scores == words[:, 3:])[calls.labels >= 0].all()
+
+
+@pytest.mark.parametrize("optimize", ["size", "speed"])
+@pytest.mark.parametrize("format", ["int16", "int8", "float32"])
+@pytest.mark.parametrize("shape", [{"features": 40}, {"features": 12, "classes": 6, "hidden": 12}])
+def test_estimates_are_close(shape, format, optimize):
+    need_chip("atmega328p")
+    model, X = random_model(0, **shape)
+    header = render_header(quantise(model, format, force=True), "m", "avr", optimize)
+    source = '#include "m.h"\nENTRY int f(const float *x) { return m_predict(x); }'
+    program = build("atmega328p", source, {"m.h": header.text}, flags=["-Os"])
+    calls = program.call("f", X[:5])
+    assert 0.8 < program.flash / header.flash < 1.15
+    assert 0.75 < calls.costs.mean() / header.cost < 1.25
+    assert calls.stack <= header.stack
