@@ -177,11 +177,14 @@ def test_an_arduino_sketch(tmp_path):
         name = each.header.name
         (sketch / f"{name}.h").write_text(each.header.text)
         source += (
-            f'#include "{name}.h"\nextern "C" int run_{name}(const float *, int32_t *);\n'
+            f'#include "{name}.h"\nextern "C" __attribute__((used))\n'
             f"int run_{name}(const float *x, int32_t *out) {{ return {name}_scores(x, out); }}\n"
         )
-    source += "void setup() { Serial.print((int)run_m0 + (int)run_m1); }\nvoid loop() {}\n"
-    (sketch / "sketch.ino").write_text(source)
+    (sketch / "entries.h").write_text(source)
+    (sketch / "sketch.ino").write_text(
+        '#include "entries.h"\n'
+        "void setup() { Serial.print((int)run_m0 + (int)run_m1); }\nvoid loop() {}\n"
+    )
     command = (
         "arduino-builder -compile -fqbn arduino:avr:uno -tools /usr/bin"
         " -hardware /usr/share/arduino/hardware -hardware /usr/share/arduino-builder"
