@@ -55,7 +55,7 @@ class Layout:
 
 
 def kernels(job: Job) -> Iterator[Kernel]:
-    """Converting readings, a layer, or both at once if one sweep covers the layer."""
+    """Converting readings, a layer, or both. Both at once converts anew in every sweep."""
     if not job.fixed:
         return
     # One sum at a time is the smallest loop. As many as the registers hold is the fastest.
@@ -80,7 +80,7 @@ def _lay_out(job: Job, looped: bool, most_rows: int) -> Layout | None:
     small = layer and (abs(layer.weights).sum(axis=1) * job.top + abs(layer.bias)).max() < 2**23
     sum_bytes = 3 if small else 4
     swept = blocks(job, min(most_rows, len(free) // sum_bytes))
-    if len(swept) > (1 if forms else 256):  # Readings are converted once. A byte counts blocks.
+    if len(swept) > 256:  # One byte counts them.
         return None
     sums = free[-sum_bytes::-sum_bytes][: len(swept[0].biases)]
     gap_bytes = _bytes((reading_bytes * max(step.gap for step in swept[0].steps)).bit_length())
@@ -136,8 +136,8 @@ def _price(job: Job, v: Layout) -> tuple[int, int, int]:
     widths = [len(group[0].biases) for group in v.groups]
     sweeps = sum(words + product_words * width for width in widths)
     code = 2 * saved + 10 * sum(widths) + (sweeps + 8 if v.looped else sweeps * len(job.inputs))
-    table = 4 * job.rows + v.weight_bytes * job.products + sum(map(len, v.constants))
-    return round(cost + product_cycles * work(swept)), round(2 * code) + table * v.looped, 4 + saved
+    table = 4 * job.rows + v.weight_bytes * job.products + sum(map(len, v.constants)) * len(swept)
+    return round(cost + product_cycles * work(swept)), round(2 * code) + table * v.looped, 5 + saved
 
 
 def _price_form(job: Job, form: Form, looped: bool) -> tuple[int, int]:
