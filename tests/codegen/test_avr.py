@@ -9,8 +9,8 @@ import pytest
 
 from benchmarks.bare.cpus import call_avr
 from benchmarks.bare.program import build
+from perceptc.codegen import plan
 from perceptc.codegen.header import render_header
-from perceptc.codegen.kernels import avr
 from perceptc.model import reference
 from perceptc.model.device import DeviceLayer, Scale
 from perceptc.model.quantise import quantise
@@ -117,18 +117,13 @@ def conversion_case(name, device, optimize):
     return Case(render_header(device, name, "avr", optimize), f"{scale} {optimize}", entries)
 
 
-@pytest.mark.parametrize("variant", range(3))
-def test_sweeps_that_convert_anew(monkeypatch, variant):
+@pytest.mark.parametrize("max_flash", [1, 2500, 10**6])
+def test_sweeps_that_convert_anew(monkeypatch, max_flash):
     """They need no buffer, but are seldom the fastest or the smallest, so they are forced here."""
-
-    def only_these(job):
-        return [list(avr.kernels(job))[variant]] if job.conversions and job.layer else []
-
-    monkeypatch.setattr(avr, "ARCHITECTURE", replace(avr.ARCHITECTURE, kernels=only_these))
+    plans = plan._plans
+    monkeypatch.setattr(plan, "_plans", lambda *job: (each for each in plans(*job) if each.fused))
     shape = {"features": 20, "classes": 12, "unused": 4, "kinds": ("adc", "pixel")}
-    forced = case("m", shape, "int16", "avr", "speed", count=15)
-    assert "AVR" in forced.header.summary
-    check_bare([forced], "atmega2560")
+    check_bare([case("m", shape, "int16", "avr", max_flash=max_flash, count=15)], "atmega2560")
 
 
 def test_a_table_may_be_longer_than_64_kb():
