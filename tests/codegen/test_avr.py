@@ -121,7 +121,9 @@ def conversion_case(name, device, optimize):
 def test_sweeps_that_convert_anew(monkeypatch, max_flash):
     """They need no buffer, but are seldom the fastest or the smallest, so they are forced here."""
     plans = plan._plans
-    monkeypatch.setattr(plan, "_plans", lambda *job: (each for each in plans(*job) if each.fused))
+    monkeypatch.setattr(
+        plan, "_plans", lambda *job: (p for p in plans(*job) if p.fused or not p.chip.guard)
+    )
     shape = {"features": 20, "classes": 12, "unused": 4, "kinds": ("adc", "pixel")}
     check_bare([case("m", shape, "int16", "avr", max_flash=max_flash, count=15)], "atmega2560")
 
