@@ -24,25 +24,37 @@ static void on_output(avr_irq_t *irq, uint32_t byte, void *unused)
     idle = 0;
 }
 
-/* Called whenever the firmware reads the status and the receive queue is empty. */
-static void on_hunger(avr_irq_t *irq, uint32_t value, void *unused)
+/* Sends what the firmware wrote, and waits up to `milliseconds` (-1: for ever) for its input. */
+static void exchange(int milliseconds)
 {
-    /* The wire's own time would be most of the simulation. The firmware's cycles stay exact. */
-    uart->cycles_per_byte = 8;
-    if (++idle < IDLE_POLLS) return;
-
     fflush(stdout);
-    idle = 0;
     struct pollfd input = {STDIN_FILENO, POLLIN, 0};
-    /* A boot loader leaves by its watchdog, so there time must pass without input, if slowly. */
-    avr_t *avr = uart->io.avr;
-    int booting = avr->reset_pc && avr->pc >= avr->reset_pc;
-    if (poll(&input, 1, booting ? 1 : -1) <= 0) return;
+    if (poll(&input, 1, milliseconds) <= 0) return;
 
     unsigned char bytes[uart_fifo_fifo_size / 2];
     ssize_t count = read(STDIN_FILENO, bytes, sizeof bytes);
     if (count <= 0) exit(0);
     for (ssize_t i = 0; i < count; i++) avr_raise_irq(uart->io.irq + UART_IRQ_INPUT, bytes[i]);
+}
+
+/* An Arduino sketch receives by interrupt, and has other things to do meanwhile. */
+static int by_interrupt(void)
+{
+    return avr_regbit_get(uart->io.avr, uart->rxc.enable);
+}
+
+/* Called whenever the firmware reads the status and the receive queue is empty. */
+static void on_hunger(avr_irq_t *irq, uint32_t value, void *unused)
+{
+    if (by_interrupt()) return;
+    /* The wire's own time would be most of the simulation. The firmware's cycles stay exact. */
+    uart->cycles_per_byte = 8;
+    if (++idle < IDLE_POLLS) return;
+
+    idle = 0;
+    /* A boot loader leaves by its watchdog, so there time must pass without input, if slowly. */
+    avr_t *avr = uart->io.avr;
+    exchange(avr->reset_pc && avr->pc >= avr->reset_pc ? 1 : -1);
 }
 
 int main(int argc, char **argv)
@@ -67,7 +79,10 @@ int main(int argc, char **argv)
     avr_irq_register_notify(uart->io.irq + UART_IRQ_OUTPUT, on_output, NULL);
     avr_irq_register_notify(uart->io.irq + UART_IRQ_OUT_XON, on_hunger, NULL);
 
-    while (avr->state != cpu_Done && avr->state != cpu_Crashed) avr->run(avr);
+    for (unsigned step = 1; avr->state != cpu_Done && avr->state != cpu_Crashed; step++) {
+        avr->run(avr);
+        if (step % 1024 == 0 && by_interrupt() && uart->input.read == uart->input.write) exchange(0);
+    }
     fprintf(stderr, "The firmware stopped at %#x.\n", (unsigned)avr->pc);
     return 1;
 }
