@@ -11,6 +11,7 @@ import pytest
 import serial
 
 from perceptc.errors import ToolError
+from perceptc.targets import tools
 from perceptc.targets.emulate import emulate
 from perceptc.targets.emulators import keeper
 from perceptc.targets.target import target_names
@@ -30,9 +31,11 @@ def assert_scrambles(port):
 
 @pytest.mark.parametrize("name", target_names())
 def test_every_byte_passes_and_the_port_can_be_reopened(name, tmp_path):
-    with emulate(build_loop(SCRAMBLE, ready(name), tmp_path, GLOBALS)) as emulator:
-        assert_scrambles(emulator.port)
-        assert_scrambles(emulator.port)
+    target = ready(name)
+    for compiler in filter(tools.find, (each.program for each in target.compilers)):
+        with emulate(build_loop(SCRAMBLE, target, tmp_path, GLOBALS, compiler)) as emulator:
+            assert_scrambles(emulator.port)
+            assert_scrambles(emulator.port)
 
 
 def test_the_socket_for_systems_without_a_pty(tmp_path):
