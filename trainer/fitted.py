@@ -53,8 +53,11 @@ class Fitted:
             raise InputError(f"X has {features:,} features, and the limit is {MAX_FEATURES:,}.")
         seed = settings.seed()
         if settings.hidden:
-            raise InputError("Hidden layers are not available.")
-        learner = Linear(features, len(classes), settings, seed)
+            from perceptc.trainer.network import Network
+
+            learner: Learner = Network(features, len(classes), settings, seed)
+        else:
+            learner = Linear(features, len(classes), settings, seed)
         return cls(
             settings, seed, classes, names, Statistics.blank(features), History([], []), learner
         )

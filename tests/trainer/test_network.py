@@ -1,0 +1,250 @@
+"""Training with a hidden layer."""
+
+import pickle
+import platform
+import subprocess
+import sys
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_digits, make_moons
+from sklearn.utils.estimator_checks import check_estimator
+
+import perceptc
+from perceptc import InputError, Perceptron
+from perceptc.model.statistics import Statistics
+from perceptc.trainer._deck import Deck, uniform, zeros
+from perceptc.trainer._network import Descent, padded
+from tests.support import cli, data_path, need, need_module
+
+XOR = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
+FORMATS = ["int16", "int8", "float32"]
+
+
+def quadrants(rows, features=2, seed=0):
+    """Rows of four classes that no line separates, and that are the same on every machine."""
+    X = uniform(seed, rows * features).reshape(rows, features)
+    return X, (X[:, 0] * X[:, 1] > 0) + 2 * (abs(X[:, 0]) > 0.5)
+
+
+def weights(classifier):
+    layers = classifier.model_.layers
+    return np.concatenate([part.ravel() for each in layers for part in (each.weights, each.bias)])
+
+
+@pytest.mark.parametrize("hidden", [2, 3, 4, 8, 13, 32, 200])
+@pytest.mark.parametrize("epochs", [None, 100])
+def test_xor_is_learnt(hidden, epochs):
+    for seed in range(20):
+        classifier = Perceptron(hidden=hidden, epochs=epochs, random_state=seed).fit(*XOR)
+        assert classifier.predict(XOR[0]).tolist() == XOR[1]
+        assert classifier.converged_
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_xor_goes_from_a_file_to_a_chip(tmp_path, format):
+    need_module("unicorn", "ziglang")
+    data, model = tmp_path / "xor.csv", tmp_path / "xor.json"
+    data.write_text("a,b,label\n0,0,off\n0,1,on\n1,0,on\n1,1,off\n")
+    cli.perceptc("train", data, "--hidden", 8, "-o", model)
+    predicted = cli.perceptc("predict", model, data, "--format", format).stdout
+    assert predicted.split() == ["prediction", "off", "on", "on", "off"]
+    cli.perceptc("verify", model, "--target", "microbit", "--format", format, "--data", data)
+
+
+@pytest.mark.parametrize("format", ["int16", "int8"])
+def test_a_64_32_10_network_fits_and_verifies_on_the_uno(format):
+    need("avr-gcc", "simavr")
+    X, y = load_digits(return_X_y=True)
+    model = Perceptron(hidden=32, epochs=3).fit(X, y).model_
+    assert [layer.weights.shape for layer in model.layers] == [(32, 64), (10, 32)]
+    assert perceptc.verify(model, "uno", format, data=X, rows=20)
+
+
+@pytest.mark.parametrize(("name", "least"), [("letter", 0.91), ("pendigits", 0.985)])
+def test_real_data_is_learnt_and_survives_rounding(name, least):
+    data = perceptc.train(data_path(f"clean/{name}.csv"), hidden=32)
+    assert data.holdout.accuracy >= least
+    assert data.model.agreement["int16"] >= 0.999
+    assert data.model.agreement["int8"] >= 0.99
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_gradient_and_the_loss_are_those_of_cross_entropy(seed):
+    rng = np.random.default_rng(seed)
+    rows, features, hidden, classes = rng.integers([1, 1, 1, 2], [100, 40, 70, 12])
+    X, y = rng.normal(size=(rows, features)).astype(np.float32), rng.integers(classes, size=rows)
+    row_weights = rng.uniform(0.5, 2, rows).astype(np.float32)
+    deck = Deck(X, y.astype(np.int16), row_weights, Statistics.blank(features).adding(X), False, 0)
+    size = (features + 1 + classes) * padded(hidden)
+    state = zeros(5, size + classes)
+    state[0, : size + classes] = rng.normal(0, 0.3, size + classes)
+    first, second = np.split(state[0, :size].reshape(-1, padded(hidden)), [features + 1])
+    descent = Descent(deck, state, hidden, classes)
+    descent.batch_size = rows
+    assert descent.advance(0)
+
+    inputs = np.column_stack([X, np.ones(rows)])
+    units = np.maximum(inputs @ first, 0)
+    scores = units @ second.T + state[0, size : size + classes]
+    shares = np.exp(scores) / np.exp(scores).sum(axis=1, keepdims=True)
+    errors = (shares - np.eye(classes)[y]) * row_weights[:, None]
+    parts = inputs.T @ (errors @ second * (units > 0)), errors.T @ units, errors.sum(axis=0)
+    gradient = 10 * state[3, : size + classes]  # One step leaves a tenth of it in Adam's mean.
+    assert gradient == pytest.approx(np.concatenate([p.ravel() for p in parts]), abs=2e-3)
+    loss = np.average(-np.log(shares[np.arange(rows), y]), weights=row_weights)
+    assert descent.loss == pytest.approx(loss, rel=1e-3)
+    assert descent.mistakes == np.sum(scores.argmax(axis=1) != y)
+
+
+FIT = """
+import sys
+from perceptc import Perceptron
+from perceptc.trainer._deck import uniform
+X = uniform(0, 1500).reshape(300, 5)
+Perceptron(hidden=40, epochs=10).fit(X, (X[:, :3] > 0).sum(axis=1)).save(sys.argv[1])
+"""
+
+
+@pytest.mark.skipif((sys.platform, platform.machine()) != ("linux", "x86_64"), reason="needs x86")
+def test_a_cpu_without_avx_writes_the_same_model_file(tmp_path, monkeypatch):
+    need("qemu-x86_64")
+    monkeypatch.delenv("OPENBLAS_CORETYPE", raising=False)
+    for name, prefix in ("native", []), ("old", ["qemu-x86_64", "-cpu", "Nehalem"]):
+        subprocess.run([*prefix, sys.executable, "-c", FIT, tmp_path / name], check=True)
+    assert (tmp_path / "old").read_bytes() == (tmp_path / "native").read_bytes()
+
+
+def test_the_seed_alone_decides_the_weights():
+    fits = [Perceptron(hidden=8, random_state=seed).fit(*quadrants(100)) for seed in (7, 7, 8)]
+    assert np.array_equal(weights(fits[0]), weights(fits[1]))
+    assert not np.array_equal(weights(fits[0]), weights(fits[2]))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_it_passes_the_checks_of_scikit_learn():
+    reason = "Repeating a row changes the shuffling, which weighting it does not."
+    excused = {"check_sample_weight_equivalence_on_dense_data": reason}
+    check_estimator(Perceptron(hidden=16), expected_failed_checks=excused)
+
+
+def test_training_stops_early_unless_told_not_to():
+    X, y = make_moons(2000, noise=0.3, random_state=0)
+    early = Perceptron(hidden=32, epochs=150).fit(X, y)
+    full = Perceptron(hidden=32, epochs=150, early_stopping=False).fit(X, y)
+    assert len(early.loss_) == len(early.mistakes_) == early.n_epochs_ < 50
+    assert full.n_epochs_ == 150
+    assert early.score(X, y) > full.score(X, y) - 0.01 > 0.89
+    assert early.loss_[-1] < early.loss_[0]
+    assert early.mistakes_[-1] == pytest.approx(2000 * (1 - early.score(X, y)), rel=0.15)
+    assert not early.converged_
+
+
+def test_a_rare_class_is_not_taken_for_a_plateau_and_can_be_balanced():
+    X, unseen = np.random.default_rng(0).normal(size=(2, 40_000, 3))
+    y, rare = (X**2).sum(axis=1) > 15, unseen[(unseen**2).sum(axis=1) > 15]
+    plain = Perceptron(hidden=32).fit(X, y).predict(rare).mean()
+    balanced = Perceptron(hidden=32, class_weight="balanced").fit(X, y).predict(rare).mean()
+    assert 0.4 < plain < balanced
+    assert balanced > 0.95
+
+
+def test_only_the_ratios_of_sample_weights_count():
+    X, y = quadrants(600)
+    wrong = np.arange(600) % 2 == 0
+    noisy, trust = np.where(wrong, 3 - y, y), np.where(wrong, 2.0**-7, 1)
+    fits = [Perceptron(hidden=32).fit(X, noisy, trust * scale) for scale in (1, 2.0**-60, 2.0**60)]
+    assert fits[0].score(X, y) > 0.95
+    assert all(np.array_equal(weights(fits[0]), weights(other)) for other in fits[1:])
+
+
+def test_gaps_constants_and_scales_far_apart_survive_every_format():
+    X, y = quadrants(800, features=4)
+    X = X * [5, 1e-5, 0, 1] + [101325, 0, 7, 0]
+    X[::9, 3] = np.nan
+    classifier = Perceptron(hidden=32).fit(X, y)
+    assert classifier.score(X, y) > 0.97
+    assert classifier.model_.used.tolist() == [True, True, False, True]
+    assert min(classifier.model_.agreement.values()) > 0.98
+
+
+def test_units_that_do_nothing_are_left_out():
+    X, y = quadrants(400)
+    classifier = Perceptron(hidden=256).fit(X, y)
+    assert len(classifier.model_.layers[0].bias) < 230
+    assert classifier.score(X, y) > 0.98
+
+
+@pytest.mark.parametrize("size", [1, 7, 500])
+def test_partial_fit_learns_from_pieces_of_any_size_and_survives_pickling(size):
+    X, y = quadrants(2000)
+    classifier = Perceptron(hidden=32)
+    for _ in range(2 if size < 32 else 10):
+        for start in range(0, len(X), size):
+            classifier.partial_fit(X[start : start + size], y[start : start + size], range(4))
+        classifier = pickle.loads(pickle.dumps(classifier))
+    assert classifier.score(*quadrants(1000, seed=1)) > 0.9
+
+
+def test_partial_fit_keeps_class_weights_across_single_rows():
+    classifier = Perceptron(hidden=8, class_weight={0: 1, 1: 20})
+    for row, label in zip(uniform(0, 1000), np.arange(1000) % 4 == 0, strict=True):
+        classifier.partial_fit([[row]], [int(label)], [0, 1])
+    assert classifier.predict([[-0.5], [0.5]]).tolist() == [1, 1]
+
+
+@pytest.mark.parametrize(
+    "options", [{"batch_size": 1}, {"batch_size": 50}, {"batch_size": 10**6}, {"shuffle": False}]
+)
+def test_other_batches_and_orders_learn_too(options):
+    X, y = quadrants(500)
+    classifier = Perceptron(hidden=32, **options).fit(X, y)
+    assert classifier.score(X, y) > 0.95
+    assert classifier.loss_ != Perceptron(hidden=32).fit(X, y).loss_
+
+
+def test_readings_need_not_be_standardised():
+    X, y = quadrants(500)
+    assert Perceptron(hidden=32, standardize=False).fit(100 * X, y).score(100 * X, y) > 0.95
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("rule", "pocket"),
+        ("rule", "delta"),
+        ("margin", 1),
+        ("multiclass", "ovo"),
+        ("init", "zeros"),
+    ],
+)
+def test_options_of_linear_models_are_refused(name, value):
+    with pytest.raises(InputError, match=f"{name}={value!r} does not apply with a hidden layer"):
+        Perceptron(hidden=4, **{name: value}).fit(*XOR)
+
+
+def test_divergence_is_an_error():
+    with pytest.raises(InputError, match="diverged"):
+        Perceptron(hidden=32, learning_rate=1e30).fit(*quadrants(100))
+
+
+@pytest.mark.parametrize("hidden", [2, 32])
+def test_progress_only_rises_and_ends_complete(hidden):
+    shares = []
+    Perceptron(hidden=hidden).fit(*quadrants(100), progress=lambda n, of: shares.append(n / of))
+    assert all(a <= b for a, b in pairwise(shares))
+    assert (shares[0], shares[-1]) == (0, 1)
+
+
+def test_a_long_epoch_can_be_interrupted():
+    calls = []
+
+    def interrupt(done, _):
+        calls.append(done)
+        if len(calls) == 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        Perceptron(hidden=512).fit(*quadrants(20_000, features=100), progress=interrupt)
+    assert calls == [0, 0, 0]
