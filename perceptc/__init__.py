@@ -43,6 +43,7 @@ else:
         "emulate": "api.emulate",
         "evaluate": "api.evaluate",
         "export": "api.export",
+        "from_sklearn": "api.from_sklearn",
         "export_project": "api.project",
         "fetch": "api.datasets",
         "flash": "api.flash",
