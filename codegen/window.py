@@ -24,6 +24,7 @@ _TOTALS = {
     "min": ("peaks", 4),
     "max": ("peaks", 3),
 }
+_LEAST_BYTES = {"peaks": 2, "squares": 4, "sums": 3}  # Of an item, in the order of the arrays.
 _READ_STEPS = 24
 _FEATURE_STEPS = 50
 
@@ -39,7 +40,7 @@ class Total:
     resonator: int
 
     def __str__(self) -> str:
-        return f"{self.array}[{self.index}]"
+        return f"totals.{self.array}[{self.index}]"
 
 
 @dataclass
@@ -59,7 +60,7 @@ class Stage:
     def __init__(self, device: DeviceModel, window: Window) -> None:
         self.window = window
         self.channels: dict[int, Channel] = {}
-        self.sizes = {"squares": 0, "sums": 0, "peaks": 0}
+        self.sizes = dict.fromkeys(_LEAST_BYTES, 0)
         self.resonators = self.lasts = 0
         self.features = {
             position: [self._total(need, measure) for need in _NEEDS[measure.kind]]
@@ -84,10 +85,22 @@ class Stage:
         return channel.totals[-1]
 
     @property
+    def in_place(self) -> bool:
+        """Features written in order over the pane never cover a total that is yet to be read."""
+        starts, end = {}, 0
+        for array, size in _LEAST_BYTES.items():
+            starts[array], end = end, end + size * self.sizes[array]
+        return 2 * len(self.window.measures) <= end and all(
+            2 * position <= starts[total.array] + _LEAST_BYTES[total.array] * total.index
+            for position, totals in self.features.items()
+            for total in totals
+        )
+
+    @property
     def state_bytes(self) -> int:
         """The most that the state takes, on any chip."""
         word, sizes = self.square_bits // 8 if self.sizes["squares"] else 4, self.sizes
-        pane = word * sizes["squares"] + 4 * sizes["sums"] + 2 * sizes["peaks"]
+        pane = word * (sizes["squares"] - (-2 * sizes["peaks"] // word)) + 4 * sizes["sums"]
         rest = 7 + 2 * self.lasts + 4 * self.resonators + 2 * (self.window.panes > 1)
         return word * (self.window.panes * -(-pane // word) - (-rest // word))
 
@@ -98,5 +111,5 @@ class Stage:
         steps = min(self.window.hop, self.window.length) * sample
         steps += _FEATURE_STEPS * len(self.features) + 8 * len(totals) * self.window.panes
         code = 150 + sample + 6 * len(self.features)
-        stack = 24 + 2 * len(self.window.measures)
+        stack = 24 + 2 * len(self.window.measures) * (not self.in_place)
         return round(steps * chip.step_cost), round(code * chip.step_bytes), stack

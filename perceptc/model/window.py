@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from perceptc.model import _stream
 from perceptc.model.features import Feature, Scale
 
-Kind = Literal["mean", "spread", "min", "max", "change", "band"]
+Kind = Literal["min", "max", "spread", "mean", "change", "band"]
+"""With features in this order, a chip can write them over the totals that they come from."""
 Indices = NDArray[np.intp]
 TOP = 4095
 """A reading becomes an integer from 0 to this."""

@@ -62,7 +62,9 @@ def cases():
     models = [random_windowed(seed, **shape) for seed, shape in enumerate(SHAPES)]
     whole, X = models[0]
     models += [(keeping(whole, word), X) for word in (*PLAIN, "band", "c1")]
-    return [case(number, *each) for number, each in enumerate(models)]
+    found = [case(number, *each) for number, each in enumerate(models)]
+    assert {"all->features" in header.text for header, *_ in found} == {True, False}
+    return found
 
 
 def in_range(device, samples):
@@ -105,7 +107,7 @@ def test_every_push_equals_the_reference(cases, tmp_path, compiler, language, fl
 @pytest.mark.parametrize(("chip", "level"), [("atmega328p", "-Os"), ("cortex-m0", "-O2")])
 def test_small_chips_agree_and_link_no_float_or_libc_routine(chip, level):
     need_chip(chip)
-    for number, shape in enumerate([SHAPES[2], SHAPES[7], SHAPES[3]]):
+    for number, shape in enumerate([SHAPES[2], SHAPES[7], SHAPES[3], SHAPES[0]]):
         model, X = random_windowed(number, **shape)
         header, device, samples, expected = case(number, model, X[:600], CHIPS[chip].arch)
         source = """#include "model.h"

@@ -1,6 +1,7 @@
 """Random windowed models, and streams that probe them."""
 
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from perceptc.model import reference, scales
 from perceptc.model.calibrate import calibrate
 from perceptc.model.statistics import describe
 from perceptc.model.trained import Layer, Model
-from perceptc.model.window import PENDING, TOP, Band, Measure, Window
+from perceptc.model.window import PENDING, TOP, Band, Kind, Measure, Window
 from tests.support.models import COUNTS, KINDS, readings
 
 PLAIN = ("mean", "spread", "min", "max", "change")
@@ -29,6 +30,8 @@ def random_windowed(seed, length, hop, channels=2, classes=3, *, hidden=0, gaps=
     bands = [Band.around(2.1 * 120 ** rng.random(), quality) for quality in (1, 8)]
     kinds = [*((kind, None) for kind in PLAIN), *(("band", band) for band in bands)]
     measures = tuple(Measure(kind, j, band) for j in range(channels) for kind, band in kinds)
+    if seed % 2:  # The order that training gives.
+        measures = tuple(sorted(measures, key=lambda measure: get_args(Kind).index(measure.kind)))
     window = Window(length, hop, described, placed, measures)
 
     rows = window.features(X)
