@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from perceptc.api.build import build as build
+    from perceptc.api.capture import capture as capture
     from perceptc.api.datasets import fetch as fetch
     from perceptc.api.datasets import save_blobs as save_blobs
     from perceptc.api.datasets import save_bundled as save_bundled
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from perceptc.api.evaluate import evaluate as evaluate
     from perceptc.api.export import export as export
     from perceptc.api.flash import flash as flash
+    from perceptc.api.monitor import monitor as monitor
     from perceptc.api.plot import plot as plot
     from perceptc.api.predict import predict as predict
     from perceptc.api.project import export_project as export_project
@@ -39,6 +41,7 @@ else:
         "ToolError": "errors",
         "blobs": "data.blobs",
         "build": "api.build",
+        "capture": "api.capture",
         "demo": "api.demo",
         "emulate": "api.emulate",
         "evaluate": "api.evaluate",
@@ -48,6 +51,7 @@ else:
         "fetch": "api.datasets",
         "flash": "api.flash",
         "load": "model.file",
+        "monitor": "api.monitor",
         "plot": "api.plot",
         "predict": "api.predict",
         "read_training": "data.read",

@@ -44,21 +44,31 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
 
 
 @contextmanager
-def progress(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Yield a `(done, total)` callback that draws a bar on a terminal, and erase it at the end."""
+def status_line() -> Iterator[Callable[[str], None]]:
+    """Yield a function that shows a line in place on a terminal, and erase that at the end."""
     due = time.monotonic() + _QUIET_SECONDS
-    line = ""
+    width = 0
 
-    def update(done: int, total: int) -> None:
-        nonlocal due, line
+    def show(line: str) -> None:
+        nonlocal due, width
         if time.monotonic() >= due and sys.stderr.isatty():
-            due = time.monotonic() + _REDRAW_SECONDS
-            share = min(done / max(total, 1), 1)
-            line = f"{label} [{'#' * round(share * _BAR):-<{_BAR}}] {share:4.0%}"
-            click.echo(f"\r{line}", err=True, nl=False)
+            due, width = time.monotonic() + _REDRAW_SECONDS, max(width, len(line))
+            click.echo(f"\r{line:{width}}", err=True, nl=False)
 
     try:
-        yield update
+        yield show
     finally:
-        if line:
-            click.echo(f"\r{' ' * len(line)}\r", err=True, nl=False)
+        if width:
+            click.echo(f"\r{' ' * width}\r", err=True, nl=False)
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Yield a `(done, total)` callback that draws a bar on a terminal."""
+
+    def update(done: int, total: int) -> None:
+        share = min(done / max(total, 1), 1)
+        show(f"{label} [{'#' * round(share * _BAR):-<{_BAR}}] {share:4.0%}")
+
+    with status_line() as show:
+        yield update
