@@ -29,6 +29,7 @@ def fit(dataset: Dataset, settings: Mapping[str, Any], progress: Progress = None
         classes=tuple(dataset.classes[int(index)] for index in model.classes),
         label_column=dataset.label_column,
         named_features=dataset.named,
+        window=dataset.window,
         training=replace(model.training, settings=recorded, bundled=dataset.bundled),
     )
 

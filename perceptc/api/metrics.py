@@ -83,7 +83,7 @@ def measure(model: Model, dataset: Dataset, format: Format | None = None) -> Eva
     """Evaluate on rows that have been read. The model may know only some of their classes."""
     result = run(model, dataset.X, format)
     indices = np.array([*map(dataset.classes.index, model.classes), len(dataset.classes)])
-    return tally(dataset, indices[result.labels], *dataset.notes, *unscored_notes(result))
+    return tally(dataset, indices[result.labels], *dataset.notes, *unscored_notes(model, result))
 
 
 def tally(dataset: Dataset, predicted: NDArray[np.intp], *notes: str) -> Evaluation:

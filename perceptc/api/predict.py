@@ -14,6 +14,7 @@ from perceptc.api.models import ModelLike, as_model
 from perceptc.api.outputs import keep_inputs
 from perceptc.data.dataset import Dataset
 from perceptc.data.read import Sources, read_for
+from perceptc.data.windows import cut
 from perceptc.files import StrPath, replacing
 from perceptc.model import reference
 from perceptc.model.formats import Format
@@ -27,7 +28,7 @@ _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\w. ]*\Z)")
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """A model's answer for each row of a file."""
+    """A model's answer for each row, or each window, of a file."""
 
     model: Model
     result: Result
@@ -76,7 +77,7 @@ def predict(
     model = as_model(model)
     dataset = read_rows(model, data, labelled=False, **reading)
     result = run(model, dataset.X, format)
-    predictions = Predictions(model, result, (*dataset.notes, *unscored_notes(result)))
+    predictions = Predictions(model, result, (*dataset.notes, *unscored_notes(model, result)))
     if output is not None:
         with replacing(output) as file:
             file.writelines(predictions.csv(scores))
@@ -85,6 +86,8 @@ def predict(
 
 def read_rows(model: Model, data: Sources, labelled: bool, **reading: Any) -> Dataset:
     """Read `data` as the rows of features that the model scores."""
+    if model.window:
+        return cut(read_for(model, data, labelled=labelled, **reading), model.window, model.used)
     return read_for(model, data, labelled=labelled, aligned=not labelled, **reading)
 
 
@@ -95,14 +98,15 @@ def run(model: Model, X: NDArray[Any], format: Format | None) -> Result:
     return reference.run(quantise(model, format, force=True), X)
 
 
-def unscored_notes(result: Result) -> list[str]:
+def unscored_notes(model: Model, result: Result) -> list[str]:
     """Say which rows have no prediction, if there are any."""
     rows = np.flatnonzero(result.labels == INVALID) + 1
     if not len(rows):
         return []
     listed = ", ".join(map(str, rows[:5])) + (", ..." if len(rows) > 5 else "")
+    which = f"windows (window {listed})" if model.window else f"rows (data row {listed})"
     return [
-        f"No prediction for {len(rows):,} of {len(result.labels):,} rows (data row {listed}): "
+        f"No prediction for {len(rows):,} of {len(result.labels):,} {which}: "
         "a reading that the model needs is missing or not finite."
     ]
 

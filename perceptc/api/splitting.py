@@ -1,6 +1,7 @@
 """Parts of a labelled data set: a bounded sample, a hold-out, and cross-validation folds.
 
 The rows of a group always stay together, so that nothing is tested on its own near-copies.
+Rows of the group -1, which are windows that overlap two groups, go to neither side.
 """
 
 from dataclasses import replace
@@ -25,16 +26,24 @@ def sample(dataset: Dataset, most: int, seed: int = 0) -> Dataset:
 
 def hold_out(dataset: Dataset, fraction: float, seed: int) -> Split | None:
     """Hold out a share of each class. Return None if there is too little to do that."""
+    dataset = _separable(dataset)
     units, strata = _units(dataset)
     return _split(dataset, np.isin(units, stratified_split(strata, fraction, seed)[1]))
 
 
 def folds(dataset: Dataset, count: int, seed: int) -> list[Split]:
     """Up to `count` splits, whose test rows do not overlap."""
+    dataset = _separable(dataset)
     units, strata = _units(dataset)
     order = np.lexsort([np.random.default_rng(seed).random(len(strata)), strata])
     fold = (order.argsort() % count)[units]
     return [split for number in range(count) if (split := _split(dataset, fold == number))]
+
+
+def _separable(dataset: Dataset) -> Dataset:
+    if dataset.groups is None or dataset.groups.min() >= 0:
+        return dataset
+    return _take(dataset, np.flatnonzero(dataset.groups >= 0))
 
 
 def _units(dataset: Dataset) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

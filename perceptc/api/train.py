@@ -1,5 +1,6 @@
 """From data files to a model, with a measure of how well it does on rows that it has not seen."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -7,6 +8,7 @@ from perceptc.api.fitting import Progress, fit
 from perceptc.api.metrics import Evaluation, measure
 from perceptc.api.outputs import keep_inputs
 from perceptc.api.splitting import hold_out, sample
+from perceptc.api.windows import windowed
 from perceptc.data.dataset import Dataset
 from perceptc.data.read import Sources, read_training
 from perceptc.errors import InputError
@@ -29,6 +31,7 @@ class Trained:
 
     model: Model
     dataset: Dataset
+    """What was read or, with a window, a row of features for each window."""
     holdout: Evaluation | None
     """How a model with the same settings did on rows that were kept from it, and from tuning."""
     tuning: "Tuning | None"
@@ -40,6 +43,9 @@ def train(
     output: StrPath | None = None,
     *,
     holdout: float = 0.25,
+    window: int | None = None,
+    hop: int | None = None,
+    features: str | Sequence[str] | None = None,
     tune: bool = False,
     format: Format | None = None,
     target: "Target | StrPath | None" = None,
@@ -52,15 +58,24 @@ def train(
     First a model is fitted without the share `holdout` of each class, and measured on that share.
     `options` are the parameters of `Perceptron` and those of the reader, such as `label`.
 
+    With `window`, the rows are a stream, and the model classifies that many at a time, every `hop`
+    samples, by the `features` of each channel. Whole recordings are then held out.
+
     `tune` searches the parameters that `options` leaves open. It considers only models that fit
     `max_flash` bytes in `format`, or a quarter of the flash of `target`.
     """
     if not tune and (format, target, max_flash) != (None, None, None):
         raise InputError("--format, --target and --max-flash steer --tune. Add it, or omit them.")
+    if window is None and (hop, features) != (None, None):
+        raise InputError("--hop and --features describe a --window. Add it, or omit them.")
     keep_inputs(output, data, target)
     settings, reading = sort_options(options)
     dataset = data if isinstance(data, Dataset) else read_training(data, **reading)
     seed = settings.get("random_state") or 0
+    notes: list[str] = []
+    if window is not None:
+        read, dataset = dataset, windowed(dataset, window, hop, features, holdout, seed)
+        notes += dataset.notes[len(read.notes) :]
     searching, testing, fitting = _stages(progress, 10 * tune, bool(holdout), 2)
 
     some = sample(dataset, REPORT_ROWS, seed) if holdout else dataset
@@ -79,7 +94,6 @@ def train(
     if output is not None:
         model.save(output)
 
-    notes = []
     if holdout and not split:
         notes.append("Accuracy was not measured: there are too few rows or groups to hold any out.")
     elif some is not dataset:

@@ -125,8 +125,9 @@ class _Trial:
         fits = (fit_estimator(train, everything, self._carry_on) for train, _ in self.splits)
         self._carry_on()
         first = next(fits)
+        model = replace(first.model_, window=self.splits[0][0].window)
         _, header = make_header(
-            first, format=self.format, target=self.target, max_flash=self.budget, force=True
+            model, format=self.format, target=self.target, max_flash=self.budget, force=True
         )
         candidate = Candidate(settings, first.hidden, footprint(header, self.target))
         if self.budget is not None and header.flash > self.budget:

@@ -42,7 +42,9 @@ def command(model: Path, output: Path | None, project: str | None, **options: An
         click.echo(export(model, **options).text, nl=False)
     else:
         output = output or default_output(f"{options['name']}.h")
-        note(f"Wrote {output}: {export(model, output, **options).summary}.")
+        header = export(model, output, **options)
+        state = f", with at most {header.state:,} bytes of state" if header.state else ""
+        note(f"Wrote {output}: {header.summary}{state}.")
 
 
 def _write_project(model: Path, kind: str, folder: Path | None, options: dict[str, Any]) -> None:

@@ -8,6 +8,7 @@ import click
 
 from perceptc.cli import _learning, _options, _reading
 from perceptc.cli._output import count, note, print_json, print_table, progress
+from perceptc.model.formats import WINDOW_FEATURES
 
 if TYPE_CHECKING:
     from perceptc.api.train import Trained
@@ -29,6 +30,13 @@ _CANDIDATES_SHOWN = 5  # Of each size. --json has them all.
     show_default=True,
     help="The share of rows to measure accuracy on first. 0 skips that.",
 )
+@click.option("--window", type=int, metavar="N", help="Classify a stream, N samples at a time.")
+@click.option("--hop", type=int, metavar="N", help="Start a window every N.  [default: --window]")
+@click.option(
+    "--features",
+    metavar="LIST",
+    help=f"What a window measures. Also band:PERIOD and tone:PERIOD.  [default: {WINDOW_FEATURES}]",
+)
 @click.option("--group", metavar="COL", help="Hold out rows together that agree in this column.")
 @click.option("--sample-weight", "weight", metavar="COL", help="The column of each row's weight.")
 @_reading.options(training=True)
@@ -47,6 +55,7 @@ def command(data: tuple[str, ...], output: Path | None, as_json: bool, **options
     \b
     perceptc train readings.csv --label state -o door.json
     perceptc train walk.csv run.csv --file-labels
+    perceptc train gestures.csv --window 100 --hop 50
     perceptc train digits --tune --target uno
     """
     from perceptc.api.outputs import default_output, keep_inputs
@@ -55,7 +64,8 @@ def command(data: tuple[str, ...], output: Path | None, as_json: bool, **options
 
     output = output or default_output("model.json")
     keep_inputs(output, data)
-    how = {name: options.pop(name) for name in ("holdout", "tune", "target", "format", "max_flash")}
+    steering = ("holdout", "window", "hop", "features", "tune", "target", "format", "max_flash")
+    how = {name: options.pop(name) for name in steering}
     settings, reading = sort_options(_options.given(options))
     with progress("Reading") as update:
         dataset = read_training(data, progress=update, **reading)
@@ -65,7 +75,7 @@ def command(data: tuple[str, ...], output: Path | None, as_json: bool, **options
     for line in trained.notes:
         note(line)
     if as_json:
-        print_json({"model": output, **_facts(trained)})
+        print_json({"model": output, **_facts(dataset, trained)})
     else:
         print_trained(trained)
         click.echo(f"Wrote {output}.")
@@ -83,26 +93,32 @@ def print_dataset(dataset: "Dataset") -> None:
 
 def print_trained(trained: "Trained") -> None:
     """Say how the search went, how accurate the model is, and what each format loses."""
+    noun = "window" if trained.model.window else "row"
+    if window := trained.model.window:
+        click.echo(
+            f"Cut {count(len(trained.dataset.X), noun)} of {window.length:,} samples, one every "
+            f"{window.hop:,}, and measured {count(len(window.measures), 'feature')} in each."
+        )
     if trained.tuning:
-        _print_tuning(trained.tuning)
+        _print_tuning(trained.tuning, noun)
     if held := trained.holdout:
         click.echo(
-            f"Accuracy on {count(held.rows, 'held-out row')}: {held.accuracy:.1%} "
+            f"Accuracy on {count(held.rows, f'held-out {noun}')}: {held.accuracy:.1%} "
             f"(balanced {held.balanced_accuracy:.1%}, commonest class {held.baseline:.1%})."
         )
     training = trained.model.training
     click.echo(
-        f"Fitted on all rows in {count(len(training.mistakes), 'epoch')}, "
+        f"Fitted on all {noun}s in {count(len(training.mistakes), 'epoch')}, "
         f"with {count(training.mistakes[-1], 'mistake')} in the last."
     )
     shares = ", ".join(f"{name} {share:.1%}" for name, share in trained.model.agreement.items())
     click.echo(f"Agreement of each format with the trained model: {shares}.")
 
 
-def _print_tuning(tuning: "Tuning") -> None:
+def _print_tuning(tuning: "Tuning", noun: str) -> None:
     click.echo(
         f"The best of {len(tuning.candidates)} candidates, by {tuning.folds}-fold "
-        f"cross-validation on {count(tuning.rows, 'row')}"
+        f"cross-validation on {count(tuning.rows, noun)}"
     )
     score = "balanced" if tuning.balanced else "accuracy"
     rows = [("", "options", score, "flash bytes", tuning.best.footprint.unit)]
@@ -132,12 +148,14 @@ def _some(names: tuple[object, ...]) -> str:
     return ", ".join(map(str, names[:_NAMES_SHOWN])) + (", ..." if names[_NAMES_SHOWN:] else "")
 
 
-def _facts(trained: "Trained") -> dict[str, Any]:
-    dataset, model, held = trained.dataset, trained.model, trained.holdout
+def _facts(dataset: "Dataset", trained: "Trained") -> dict[str, Any]:
+    model, held, window = trained.model, trained.holdout, trained.model.window
     return {
         "rows": len(dataset.X),
         "features": dataset.names,
         "classes": [str(label) for label in dataset.classes],
+        "windows": window and len(trained.dataset.X),
+        "window": window and {"length": window.length, "hop": window.hop, "features": window.names},
         "label": dataset.label_column,
         "notes": (*dataset.notes, *trained.notes),
         "held_out_rows": held.rows if held else 0,

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from perceptc.model.features import Category
 from perceptc.model.trained import Label
+from perceptc.model.window import Window
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,3 +36,5 @@ class Dataset:
     group_column: str | None = None
     weights: NDArray[np.float64] | None = None
     """Each row's weight in training, if a column of weights was read."""
+    window: Window | None = None
+    """What made the rows, if each holds the features of a window of samples."""

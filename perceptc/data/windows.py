@@ -1,7 +1,5 @@
 """Turns a data set of samples into one of windows."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,15 +8,8 @@ from perceptc.errors import InputError
 from perceptc.model.window import Indices, Window
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Windows(Dataset):
-    """A row of features for each window. Without a group column, each recording is a group."""
-
-    window: Window
-
-
-def cut(samples: Dataset, window: Window, used: NDArray[np.bool_] | None = None) -> Windows:
-    """Measure every window that lies within one run of consecutive samples."""
+def cut(samples: Dataset, window: Window, used: NDArray[np.bool_] | None = None) -> Dataset:
+    """Measure every window that lies within one run. Without groups, each run is a group."""
     lengths = np.diff(samples.starts, append=len(samples.X))
     begins = window.begins(len(samples.X), samples.starts)
     require_window("The data", lengths, window.length)
@@ -33,7 +24,7 @@ def cut(samples: Dataset, window: Window, used: NDArray[np.bool_] | None = None)
     if weights is not None:
         totals = np.append(0, weights.cumsum())
         weights = (totals[begins + window.length] - totals[begins]) / window.length
-    return Windows(
+    return Dataset(
         X=window.features(samples.X, samples.starts, used),
         y=None if samples.y is None else samples.y[begins],
         classes=samples.classes,

@@ -1,6 +1,8 @@
-"""The number formats that a device computes in. Cheap to import, for the command line."""
+"""The number formats and window features of a device. Cheap to import, for the command line."""
 
 from typing import Literal, get_args
 
 Format = Literal["int16", "int8", "float32"]
 FORMATS: tuple[Format, ...] = get_args(Format)
+WINDOW_FEATURES = "mean,spread,min,max,change,band,tones"
+"""What a window measures, unless the user chooses."""

@@ -4,7 +4,6 @@ import configparser
 import os
 import subprocess
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
@@ -17,6 +16,7 @@ from perceptc.targets.build import Firmware
 from perceptc.targets.emulate import emulate, serve
 from perceptc.targets.target import load_target
 from tests.support import need
+from tests.support.arduino import ARDUINO, build_sketch
 from tests.support.models import COUNTS, random_model
 from tests.support.native import run
 from tests.support.streams import pushed, random_windowed
@@ -26,19 +26,12 @@ MODEL = replace(MODEL, classes=("shut", "ajar", "wide open"))
 LABELS = [MODEL.classes[i] for i in reference.run(quantise(MODEL), X[:6]).labels]
 LINES = [",".join(f"{x:.0f}" for x in row).encode() + b"\r\n" for row in X[:6]]
 WINDOWED, SAMPLES = random_windowed(0, length=16, hop=8)
-ARDUINO = Path("/usr/share/arduino")
 
 
 def on_the_uno(sketch, folder):
     """Build a sketch against the libraries in `folder`, and start it on the simulated Uno."""
-    need("arduino-builder", "avr-g++", "simavr")
-    (build := folder / "build").mkdir()
-    (folder / "libraries").mkdir(exist_ok=True)
-    command = ["arduino-builder", "-compile", "-fqbn", "arduino:avr:uno", "-tools", "/usr/bin"]
-    command += ["-hardware", ARDUINO / "hardware", "-hardware", f"{ARDUINO}-builder"]
-    command += ["-prefs", "compiler.cpp.extra_flags=-DDECIMAL_DIG=__DECIMAL_DIG__"]  # Debian's core
-    run([*command, "-libraries", folder / "libraries", "-build-path", build, sketch], folder)
-    elf = build / f"{sketch.name}.elf"
+    need("simavr")
+    elf = build_sketch(sketch, folder)
     return emulate(Firmware(load_target("uno"), "arduino-builder", elf, elf, None, None, None))
 
 

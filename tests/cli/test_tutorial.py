@@ -1,0 +1,77 @@
+"""The tutorial's commands and sketches, as they stand on its page, against the simulated sensor."""
+
+import os
+import re
+import runpy
+import shlex
+import subprocess
+import sys
+import time
+import tty
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+
+from tests.support import need
+from tests.support.arduino import build_sketch
+from tests.support.cli import perceptc
+from tests.support.native import run
+
+ROOT = Path(__file__).parents[2]
+PAGE = (ROOT / "docs/tutorial.md").read_text("utf-8")
+COMMANDS = re.findall(r"(?m)^\$ perceptc (.*)", PAGE)
+SKETCHES = re.findall(r"(?s)```cpp\n(.*?)```", PAGE)
+SENSOR = ROOT / "examples/sensor.py"
+ARDUINO = """
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+enum { A0, A1, A2 };
+static int analogRead(int) { int count; if (scanf("%d", &count) != 1) exit(0); return count; }
+static unsigned long micros() { static unsigned long now; usleep(200); return now += 10000; }
+static struct { void begin(long) {} void println(const char *text) { puts(text); } } Serial;
+void setup(), loop();
+int main() { for (setup();;) loop(); }
+"""
+
+
+@contextmanager
+def running(command, **streams):
+    with subprocess.Popen(command, text=True, **streams) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def follow(command, port=""):
+    return perceptc(*shlex.split(command.replace("/dev/ttyACM0", port))).stdout
+
+
+def test_from_capture_to_a_sketch_that_names_gestures(tmp_path, monkeypatch):
+    need("avr-gcc", "simavr", "c++")
+    monkeypatch.chdir(tmp_path)
+    captures, (train, *others, monitor) = COMMANDS[:3], COMMANDS[3:]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with running([sys.executable, SENSOR, "--speed", "100"], **pipes) as sensor:
+        port = sensor.stdout.readline().strip()
+        for command in captures * 3:
+            print(re.search(r"--label (\w+)", command)[1], file=sensor.stdin, flush=True)
+            time.sleep(0.1)
+            assert "500 samples" in follow(command, port)
+    assert float(re.search(r"held-out windows: ([\d.]+)%", follow(train))[1]) > 90
+    assert "171 real" in "".join(map(follow, others))
+
+    for sketch in SKETCHES:
+        Path("sketch.ino").write_text(sketch)
+        assert build_sketch(tmp_path / "sketch.ino", tmp_path).is_file()
+
+    run(["c++", "-xc++", "-", "-o", "board"], tmp_path, (ARDUINO + SKETCHES[1]).encode())
+    waving = islice(runpy.run_path(str(SENSOR))["samples"]("wave"), 20_000)
+    Path("counts").write_text(" ".join(str(count) for sample in waving for count in sample))
+    wire, port = os.openpty()
+    tty.setraw(port)
+    with Path("counts").open() as counts, running([tmp_path / "board"], stdin=counts, stdout=wire):
+        assert follow(f"{monitor} --seconds 60", os.ttyname(port)).count("wave") >= 18
+    os.close(wire)
+    os.close(port)
