@@ -35,7 +35,7 @@ def command(output: Path) -> None:
     if result.target == "host":
         click.echo(
             "\nThat ran on the `host` target, a process on this computer. For an emulated "
-            "micro:bit, install the [firmware] extra: pip install '.[firmware]' in the checkout."
+            "micro:bit, install the extra: pip install 'perceptc[firmware]'"
         )
     click.echo(
         f"\nLeft in {output}: {', '.join(file.name for file in result.files)}\n"

@@ -23,7 +23,8 @@ def test_the_figures_equal_scikit_learns():
     assert facts["balanced_accuracy"] == pytest.approx(
         metrics.balanced_accuracy_score(true, predicted)
     )
-    precision, recall, _, support = metrics.precision_recall_fscore_support(true, predicted)
+    figures = metrics.precision_recall_fscore_support(true, predicted, average=None)
+    precision, recall, _, support = figures
     assert facts["precision"] == pytest.approx(precision)
     assert facts["recall"] == pytest.approx(recall)
     assert facts["baseline"] == support.max() / len(true)

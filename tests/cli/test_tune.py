@@ -1,11 +1,13 @@
 """`train --tune`."""
 
+import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import perceptc as api
-from tests.support.cli import perceptc
+from tests.support.cli import perceptc, write_csv
 
 
 def test_the_chosen_options_give_the_same_model_without_tuning():
@@ -41,3 +43,18 @@ def test_a_failure_in_the_caller_stops_the_search():
     with pytest.raises(KeyboardInterrupt):
         api.train("iris", "model.json", tune=True, progress=interrupt)
     assert not Path("model.json").exists()
+
+
+def test_a_hidden_layer_is_chosen_where_it_helps_and_fits():
+    a, b = np.random.default_rng(0).uniform(-1, 1, (2, 300))
+    write_csv("xor.csv", a=a, b=b, label=np.where(a * b > 0, "same", "other"))
+    tune = ["train", "xor.csv", "--tune", "--target", "microbit", "--json"]
+    free = json.loads(perceptc(*tune).stdout)
+    assert free["settings"]["hidden"] > 0
+    assert free["accuracy"] > 0.9
+
+    budget = max(c["footprint"]["flash"] for c in free["tuning"]["candidates"] if c["hidden"] == 0)
+    tight = json.loads(perceptc(*tune, "--max-flash", budget).stdout)
+    assert tight["tuning"]["best"]["footprint"]["flash"] <= budget
+    assert tight["tuning"]["candidates"][-1]["accuracy"] is None
+    assert "No model fits" in perceptc(*tune, "--max-flash", 10, status=2).stderr
