@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from perceptc.data.cells import UNLISTED
 from perceptc.data.clocks import CLOCK, COUNTER, IDENTIFIER
@@ -117,6 +118,8 @@ def read_for(
     elif aligned:
         table.cells[np.flatnonzero(~table.used)[:, None], numeric] = np.inf
         table.used[:] = True
+    if target is not None:
+        given["label"] = target
     return _dataset(table, wanted, columns, labels, given)
 
 
@@ -189,17 +192,20 @@ def _dataset(
     given: dict[str, int],
 ) -> Dataset:
     table.check()
-    used, group, recording = table.used, given.get("group"), locate(RECORDING, table.names)
+    used, group = table.used, given.get("group")
     y = None if labels is None else labels[1][used]
     if group is not None and (table.bits(group) == UNLISTED).any():
         raise InputError(f"--group: {quoted(table.names[group])} has too many different values.")
-    groups = (
-        None
-        if group is None
-        else np.unique(values_of(table, group).index[used], return_inverse=True)[1]
-    )
-    breaks = table.breaks()
-    for marks in (y, groups, None if recording is None else table.bits(recording)[used]):
+
+    def numbered(column: int | None) -> NDArray[np.intp] | None:
+        if column is None:
+            return None
+        index = values_of(table, column).index[used]
+        return index - index.min()  # Gaps, which are -1, make a value of their own.
+
+    breaks, groups = table.breaks(), numbered(group)
+    classes = numbered(given.get("label")) if y is None else y
+    for marks in (classes, groups, numbered(locate(RECORDING, table.names))):
         if marks is not None:
             breaks[1:] |= marks[1:] != marks[:-1]
     source = table.files[0].source

@@ -106,4 +106,4 @@ def test_a_libsvm_file_need_not_reach_the_last_feature(file, read):
 def test_the_group_column_is_the_models(file):
     path = file(["who,x,label", "p,0.5,a", "p,0.1,a", "q,0.7,a", "q,0.2,b"])
     data = read_for(wanted(read_training(path, group="who")), path)
-    assert (data.groups.tolist(), data.starts.tolist()) == ([0, 0, 1, 1], [0, 2])
+    assert (data.groups.tolist(), data.starts.tolist()) == ([0, 0, 1, 1], [0, 2, 3])
