@@ -1,5 +1,6 @@
 """Turns a table's columns into features: numbers as they are, and texts as indicators."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
@@ -17,6 +18,7 @@ from perceptc.model.features import Category
 MAX_VALUES = 64
 """The most values that a text column may have and still become features."""
 Kind = Literal["numbers", "categories", "empty", "dates or times", "free text", "an identifier"]
+_READING = re.compile(rf"[$€£<>~]?{QUANTITY.pattern}|.*[\s:=>\]]-?\d+\.\d+")
 _BLOCK = 1 << 16
 
 
@@ -41,10 +43,13 @@ def kind_of(table: Table, column: int) -> Kind:
     if n_texts > n_numbers and names_identifier(table.names[column]):
         return "an identifier"
     if n_texts > n_numbers or n_texts >= max(5, filled / 10):
-        levels = len(np.unique(cells[plain]))
-        if levels <= 10 and levels + len({*map(key, texts)}) <= min(MAX_VALUES, max(2, filled / 2)):
+        levels = len(np.unique_counts(cells[plain]).values)
+        size = levels + len({*map(key, texts)})
+        if levels <= min(10, n_numbers / 2) and size <= min(MAX_VALUES, max(2, filled / 2)):
             return "categories"
-    quantities = sum(texts[text] for text in texts if QUANTITY.fullmatch(text.lstrip("$€£<>~")))
+        if levels > size / 2:
+            return "numbers"
+    quantities = sum(texts[text] for text in texts if _READING.fullmatch(text))
     return "numbers" if 3 * (n_numbers + quantities) >= filled else "free text"
 
 
@@ -66,31 +71,37 @@ def categories_of(table: Table, column: int) -> list[Category]:
     return [Category(table.names[column], value, values) for value in wanted]
 
 
-def matrix(
+def into_matrix(
     table: Table, columns: Sequence[int | None], categories: Sequence[Category | None]
 ) -> NDArray[np.float32]:
-    """The used rows of the features. Each comes from one of `columns`, or is all zeros."""
-    X = np.empty((np.count_nonzero(table.used), len(columns)), np.float32)
+    """The used rows of the features. Each comes from one of `columns`, or is all zeros.
+
+    This spends the table: where they fit, the features are written over its cells.
+    """
+    features = list(zip(columns, categories, strict=True))
+    texts = {column: c.values for column, c in features if c and column is not None}
+    indices = {column: _category_indices(table, column, texts[column]) for column in texts}
+    rows, width = int(np.count_nonzero(table.used)), len(columns)
+    fits = width <= len(table.names) <= 2 * width
+    store = table.cells.reshape(-1) if fits else np.empty(rows * width, np.float32)
+    X = store[: rows * width].reshape(rows, width)
     sources = np.array([column or 0 for column in columns], np.intp)
     done, step = 0, max(1, _BLOCK // len(table.names))
     for start in range(0, len(table.cells), step):
         block, used = table.cells[start : start + step], table.used[start : start + step]
-        block = block if used.all() else block[used]
-        np.take(block, sources, axis=1, out=X[done : done + len(block)], mode="clip")
+        block = (block if used.all() else block[used]).take(sources, axis=1, mode="clip")
+        X[done : done + len(block)] = block
         done += len(block)
-    indices: dict[int, NDArray[np.intp]] = {}
-    for at, (column, category) in enumerate(zip(columns, categories, strict=True)):
+    for at, (column, category) in enumerate(features):
         if column is None:
             X[:, at] = 0
         elif category:
-            if column not in indices:
-                indices = {column: _category_indices(table, column, category.values)}
             index = indices[column]
             X[:, at] = np.where(index < 0, np.nan, index == category.values.index(category.value))
     return X
 
 
-def _category_indices(table: Table, column: int, known: tuple[str, ...]) -> NDArray[np.intp]:
+def _category_indices(table: Table, column: int, known: tuple[str, ...]) -> NDArray[np.int32]:
     table.as_numbers(column)
     found = values_of(table, column)
     indices = indices_in(known, [*found.texts, ""])
@@ -101,4 +112,4 @@ def _category_indices(table: Table, column: int, known: tuple[str, ...]) -> NDAr
             f"Column {quoted(table.names[column])} never held {listed(strangers, 5)} in training, "
             "so that counts as a gap."
         )
-    return np.array(indices, np.intp)[found.index[table.used]]
+    return np.array(indices, np.int32)[found.index[table.used]]

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import BinaryIO
@@ -12,16 +12,25 @@ from typing import BinaryIO
 from perceptc.errors import InputError
 from perceptc.model.limits import MAX_FEATURES
 
-# What a serial monitor or a print statement puts round each line: a time of day, or brackets.
+# What monitors, loggers and print statements put round each line. Group 1 is what is inside.
 _WRAPPINGS = [
-    (re.compile(rb"(?m)^(?:\d\d:\d\d:\d\d[.:\d]* -?> ?|\[[-\d T]*\d\d:\d\d[.:\d]*\] ?)"), b""),
-    (re.compile(rb"(?m)^[(\[{](.*)[)\]}],? *$"), rb"\1"),
+    re.compile(rb"(?m)^" + pattern)
+    for pattern in (
+        rb"\d\d:\d\d:\d\d[.:\d]* -?> ?()",  # The Arduino and PlatformIO monitors
+        rb"\[[-\d T]*\d\d:\d\d[.,:\d]*\] ?()",  # Terminal programs, and Zephyr
+        rb"(?:[EWID] \(\d+\)|<\w+>) [\w.-]+: ()",  # ESP-IDF and Zephyr
+        rb"([^;\n]+); *$",
+        rb" *[(\[{](.*)[)\]}],? *$",
+        rb'"((?:[^"\n,;]*[,;]){2}[^"\n]*)"$',  # A spreadsheet took each line for one cell.
+    )
 ]
+_PYTHON_VALUE = re.compile(rb"(?:\S+ -?> )?[(\[{][^'\"]*'")
+_TAG = re.compile(rb"[A-Za-z]\w*[:>] ?(?=[-+]?\d)|\[[A-Za-z]\w*\] ?")
 _ATTRIBUTE = re.compile(r"""(?im)^\s*@attribute\s+(?:'(.*?)'|"(.*?)"|([^\s{]+))""")
 _SPARSE_ROW = re.compile(rb"\s*[^\s:,;]+(?:\s+qid:\d+)?(?:\s+\d+:[-+.\deE]+)+\s*(?:#.*)?")
-_KEYED_CELL = re.compile(
-    r"""(?:["']?([^\W\d][^\s,;:="']*)["']? *[:=] *|(?=[^\s,;|]))("[^"]*"|[^\s,;|]*)"""
-)
+_PART = re.compile(r'(?:"[^"]*"|[^,;|\t])+')
+_SPACED_PART = re.compile(r"(?:[^\s:=]+ *[:=] *)?\S+")
+_KEY = re.compile(r"""\s*(?:["']?([^\W\d][^:="']*?)["']? *[:=])?(.*)""")
 
 
 @dataclass(frozen=True)
@@ -51,20 +60,24 @@ def delimited(chunks: Iterator[bytes], source: str) -> Text:
     head = next(chunks, b"")
     if not head.endswith(b"\n") or len(head) < 1 << 16:
         head += next(chunks, b"")
-    if sum(map(head[:4096].count, (*range(1, 9), *range(14, 26)))) > 200:
+    start = head[:4096]
+    if sum(map(start.count, (*range(1, 9), *range(14, 26)))) > 10 + len(start) / 25:
         raise InputError(f"{source} is not a table of text. Save it as CSV.")
     if b"@" in head and (data := re.search(rb"(?im)^[ \t]*@data\b.*", head)):
         return _arff(head, data.end(), chunks)
-    for pattern, replacement in _WRAPPINGS:
-        if _most(spread(head), pattern.match):
-            head = pattern.sub(replacement, head)
-            chunks = _rewritten(chunks, pattern, replacement)
     sample, chunks = spread(head), chain([head], chunks)
+    quote = "'" if _most(sample, _PYTHON_VALUE.match) else '"'
+    for pattern in _WRAPPINGS:
+        if _most(sample, pattern.match):
+            sample, chunks = list(_unwrapped(sample, pattern)), _unwrapped(chunks, pattern)
     if _most(sample, _SPARSE_ROW.fullmatch):
         return _libsvm(b"".join(chunks), source)
     if _most(sample, _is_keyed):
-        return _keyed(chunks, sample)
-    return Text(chunks)
+        return _keyed(chunks, sample, quote)
+    tags = [match[0] for line in sample if (match := _TAG.match(line))]
+    if 2 * len(tags) > len(sample) and tags.count(tag := tags[len(tags) // 2]) > 0.9 * len(tags):
+        chunks = _unwrapped(chunks, re.compile(rb"(?m)^%s()" % re.escape(tag)))
+    return Text(chunks, quote=quote)
 
 
 def workbook(file: BinaryIO, source: str, sheet: str | None) -> Text:
@@ -100,8 +113,8 @@ def _most(lines: list[bytes], test: Callable[[bytes], object]) -> bool:
     return 2 * sum(bool(test(line)) for line in some) > len(some)
 
 
-def _rewritten(chunks: Iterator[bytes], pattern: re.Pattern[bytes], new: bytes) -> Iterator[bytes]:
-    return (pattern.sub(new, chunk) for chunk in chunks)
+def _unwrapped(texts: Iterable[bytes], pattern: re.Pattern[bytes]) -> Iterator[bytes]:
+    return (b"".join(pattern.split(text)) for text in texts)
 
 
 def _arff(head: bytes, start: int, chunks: Iterator[bytes]) -> Text:
@@ -133,16 +146,20 @@ def _libsvm(text: bytes, source: str) -> Text:
 
 
 def _cells(line: bytes) -> list[tuple[str, str]]:
-    return _KEYED_CELL.findall(line.decode(errors="replace"))
+    """The key, or "", and the value of each cell."""
+    text = line.decode(errors="replace").rstrip()
+    parts = _PART.findall(text)
+    parts = parts if len(parts) > 1 else _SPACED_PART.findall(text)
+    return [(match[1] or "", match[2].strip()) for match in map(_KEY.match, parts) if match]
 
 
 def _is_keyed(line: bytes) -> bool:
     cells = _cells(line) if b":" in line or b"=" in line else []
     readings = sum(bool(key and re.match(r'"?[-+]?\.?\d[^:]*$', value)) for key, value in cells)
-    return 3 * readings >= len(cells) and readings >= min(2, max(1, len(cells)))
+    return readings > 0 if all(key for key, _ in cells) else readings >= max(2, len(cells) / 3)
 
 
-def _keyed(chunks: Iterator[bytes], sample: list[bytes]) -> Text:
+def _keyed(chunks: Iterator[bytes], sample: list[bytes], quote: str) -> Text:
     """Lines such as `ax:0.1,ay:0.2`. One with other keys than most is left whole, to be skipped."""
     keys = (tuple(key for key, _ in _cells(line)) for line in filter(_is_keyed, sample))
     names = Counter(keys).most_common(1)[0][0]
@@ -155,4 +172,4 @@ def _keyed(chunks: Iterator[bytes], sample: list[bytes]) -> Text:
             cells.sort(key=lambda cell: names.index(cell[0]))
         return "\t".join(value for _, value in cells).encode()
 
-    return Text((b"\n".join(map(bare, chunk.split(b"\n"))) for chunk in chunks), names, "\t")
+    return Text((b"\n".join(map(bare, chunk.split(b"\n"))) for chunk in chunks), names, "\t", quote)

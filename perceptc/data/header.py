@@ -6,7 +6,7 @@ from itertools import islice, pairwise
 
 from perceptc.data.clocks import names_bookkeeping
 from perceptc.data.records import Record, Row, fits, trimmed
-from perceptc.data.spelling import Style, is_gap, key, listed, unit_of
+from perceptc.data.spelling import Style, is_gap, is_number, key, listed, unit_of
 from perceptc.errors import InputError
 
 LABEL_NAMES = ("label", "labels", "class", "classes", "target")
@@ -28,7 +28,7 @@ def find_header(
     numeric = sum(unit is not None for unit in units)
     titles = []
     for first in (record for record in top if any(record.cells)):
-        if _is_data(first.cells, units):
+        if _is_data(first.cells, body, units):
             break
         # A header may be written as a comment, as `numpy.savetxt` does.
         cells = [re.sub(r"^(?:#+|//)\s*(?=\S)", "", first.cells[0]), *first.cells[1:]]
@@ -37,10 +37,13 @@ def find_header(
     if told is False:
         return None, first.offset
 
-    def merit(title: Record) -> tuple[int, bool, int]:
+    def merit(title: Record) -> tuple[bool, int, int]:
         names = set(title.cells) - {""}
-        worth = sum(1 if _UNIT.fullmatch(name) else 2 for name in names)
-        return len(hints & {*map(key, names)}), _covers(title.cells, body), worth
+        doubts = sum(
+            bool(_UNIT.fullmatch(name)) * 2 + 4 * is_number(name) + (" " in name) for name in names
+        )
+        known = (hints | {*LABEL_NAMES}) & {*map(key, names)}
+        return _covers(title.cells, body), len(known), 4 * len(names) - doubts
 
     header = max(reversed(titles), key=merit, default=None)
     if header is None and (told or _is_disguised(first.cells, body, units, hints)):
@@ -74,16 +77,28 @@ def fitted(header: Row, body: list[Row], units: Units, source: str) -> Row:
     )
 
 
-def _is_data(row: Row, units: Units) -> bool:
+def _is_data(row: Row, body: list[Row], units: Units) -> bool:
     if not fits(row, len(units)):
         return False
     cells = [(cell, unit) for cell, unit in zip(row, units, strict=False) if unit is not None]
     if not cells:
         return len(trimmed(row)) >= min(2, len(units))
     numbers = sum(unit_of(cell) in (unit, "") for cell, unit in cells)
-    gaps = sum(is_gap(cell) for cell, _ in cells)
-    padded_title = not numbers and not all(cell for cell, _ in cells)
-    return 2 * numbers > len(cells) or (numbers + gaps == len(cells) and not padded_title)
+    if not numbers:  # A row of gaps, or a title that a spreadsheet has padded.
+        return all(cell and is_gap(cell) for cell, _ in cells)
+    return 2 * numbers > len(cells) or all(
+        units[column] is None or is_number(cell) for column, cell in _strangers(row, body).items()
+    )
+
+
+def _strangers(row: Row, body: list[Row]) -> dict[int, str]:
+    """By column, the texts of a row that no other row has."""
+    others = [other for other in body if other != row]
+    return {
+        column: cell
+        for column, cell in enumerate(row[: len(body[0])])
+        if not (is_gap(cell) or unit_of(cell) == "" or any(cell == r[column] for r in others))
+    }
 
 
 def _covers(header: Row, body: list[Row]) -> bool:
@@ -104,11 +119,7 @@ def _may_name(row: Row, body: list[Row], width: int) -> bool:
 def _is_disguised(row: Row, body: list[Row], units: Units, hints: set[str]) -> bool:
     """Whether a line that could be a row is the header, such as `410,435,460,fruit`."""
     others = [other for other in body if other != row]
-    strangers = {
-        column: cell
-        for column, cell in enumerate(row[: len(units)])
-        if not (is_gap(cell) or unit_of(cell) == "" or any(cell == r[column] for r in others))
-    }
+    strangers = _strangers(row, body)
     if any(key(cell) in hints or key(cell) in LABEL_NAMES for cell in strangers.values()):
         return True
     if all(unit is None for unit in units):

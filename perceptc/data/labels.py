@@ -20,6 +20,7 @@ from perceptc.model.trained import Label
 
 Labels = tuple[tuple[Label, ...], NDArray[np.intp]]
 """The classes, and the index among them of every row of the table."""
+_LIKELY = {"activity", "gesture", "species", "category", "diagnosis", "outcome", "y"}
 _REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks"}
 
 
@@ -37,9 +38,16 @@ def find_label(table: Table, reasons: Mapping[int, str | None]) -> int | None:
     for column in named if last is None else [*named, last]:
         if _holds_classes(table, column) and not (several and _could_be_a_reading(table, column)):
             return column
-    if several or last is None:
-        return None
     texts = [c for c, reason in reasons.items() if not reason and _is_text(table, c)]
+    if len(likely := [column for column in texts if key(names[column]) in _LIKELY]) == 1:
+        return likely[0]
+    if several:
+        return None
+    if last is None:
+        raise InputError(
+            f"{table.source} has no column that could be the label. "
+            "Check the --delimiter, or give --label."
+        )
     if len(texts) == 1 and not any(c < texts[0] and not reasons[c] for c in reasons):
         return texts[0]
     hint = f" (perhaps {listed([quoted(names[c]) for c in texts], 3)})" if texts else ""
@@ -122,6 +130,11 @@ def column_labels(table: Table, column: int, known: Sequence[Label] | None = Non
         return tuple(known), _among(texts, values.texts, f"column {name}")[values.index]
     if len(values.texts) > MAX_CLASSES:
         raise _too_many(name)
+    if len(values.texts) > max(30, 0.8 * sum(values.counts)):
+        raise InputError(
+            f"Nearly every row has a value of its own in {name}, so it holds measurements "
+            "and not classes. Name the label column with --label."
+        )
     _remark(table, values)
     whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text) for text in values.texts)
     return tuple(map(int, values.texts) if whole else values.texts), values.index

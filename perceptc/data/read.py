@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from perceptc.data.cells import UNLISTED
 from perceptc.data.clocks import CLOCK, COUNTER, IDENTIFIER
 from perceptc.data.dataset import Dataset
-from perceptc.data.features import categories_of, kind_of, matrix, why_left_out
+from perceptc.data.features import categories_of, into_matrix, kind_of, why_left_out
 from perceptc.data.labels import Labels, column_labels, file_labels, find_label
 from perceptc.data.load import Loader, Progress
 from perceptc.data.matching import Wanted, match
@@ -201,16 +201,17 @@ def _dataset(
         if column is None:
             return None
         index = values_of(table, column).index[used]
-        return index - index.min()  # Gaps, which are -1, make a value of their own.
+        return index - int(index.min())  # Gaps, which are -1, make a value of their own.
 
     breaks, groups = table.breaks(), numbered(group)
     classes = numbered(given.get("label")) if y is None else y
     for marks in (classes, groups, numbered(locate(RECORDING, table.names))):
         if marks is not None:
             breaks[1:] |= marks[1:] != marks[:-1]
+    weights = table.cells[used, given["weight"]].astype(np.float64) if "weight" in given else None
     source = table.files[0].source
     return Dataset(
-        X=matrix(table, columns, wanted.categories),
+        X=into_matrix(table, columns, wanted.categories),
         y=y,
         classes=wanted.classes,
         names=wanted.names,
@@ -222,7 +223,5 @@ def _dataset(
         starts=np.flatnonzero(breaks),
         groups=groups,
         group_column=None if group is None else table.names[group],
-        weights=table.cells[used, given["weight"]].astype(np.float64)
-        if "weight" in given
-        else None,
+        weights=weights,
     )

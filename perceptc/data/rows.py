@@ -100,7 +100,7 @@ class RowReader:
 
     def _admit(self, line: int, record: bytes) -> bool:
         row, width = self._row(record), len(self.columns)
-        if not any(row):
+        if not any(cell.strip("-:=") for cell in row):  # Nothing, or a rule.
             return False
         if self._is_header(line, row):
             self.skips.add("that repeated the header", [line])
@@ -120,11 +120,15 @@ class RowReader:
 
     def _is_header(self, line: int, row: Row) -> bool:
         names = [key(name) for name in trimmed(row)]
-        known = set(self._names) - {""}
         if [name for name in names if name] == [name for name in self._names if name]:
             return True
-        shared = [name for name in names if name in known and not is_number(name)]
-        if len(names) == len(self._names) and 2 * len(set(shared)) >= max(len(names), 4):
+        shared = sum(name in self._names for name in set(names) - {""})
+        wordy = len(names) == len(self._names) and not any(
+            is_number(n) or is_gap(n) for n in names if n
+        )
+        if wordy and shared > (0 if any(self.layout.numeric) else len(names) / 2):
+            if len(names) > 2 and names[1:] == self._names[1:]:  # A reset cut into the line.
+                return True
             raise InputError(
                 f"{self.skips.source} has another header on line {line}: {quoted(', '.join(row))}. "
                 "Save each table as a file of its own, and give them all."

@@ -19,7 +19,7 @@ MOMENT = re.compile(
 )
 QUANTITY = re.compile(
     r"([-+(\N{MINUS SIGN}]?[.,]?\d+(?:[.,]\d+|[' \xa0\u202f\u2019]\d{3})*\.?(?:[eE][-+]?\d+)?[-)]?)"
-    r"[ \xa0]?((?:[^\W\d]|[°%€$])[^\s\d,;|]{0,7}2?|;)?"
+    r"[ \xa0]?((?:[^\W\d]|[°%€$])[^\s\d,;|]{0,7}2?)?"
 )
 """A number in any style, and its unit."""
 _EITHER_WAY = re.compile(r"\D?[1-9]\d{0,2}[.,]\d{3}\D?")  # 1,234 is a thousand, or one and a bit.

@@ -20,7 +20,7 @@ def stratified_split(
     labels = np.asarray(y)
     random = np.random.default_rng(seed)
     held = np.zeros(len(labels), bool)
-    for label in np.unique(labels):
+    for label in np.unique_counts(labels).values:  # Plain `unique` would import numpy.ma.
         rows = np.flatnonzero(labels == label)
         count = min(max(1, round(fraction * len(rows))), len(rows) - 1)
         held[random.choice(rows, count, replace=False, shuffle=False)] = True

@@ -129,14 +129,19 @@ class Table:
 
     def check(self) -> None:
         """Stop if any file has too many bad lines."""
-        parts = np.split(self.used, np.cumsum(self.sizes)[:-1])
-        for file, part in zip(self.files, parts, strict=True):
-            file.check(int(np.count_nonzero(part)))
+        for file, count in zip(self.files, self._counts(), strict=True):
+            file.check(count)
 
     def breaks(self) -> NDArray[np.bool_]:
         """For each used row, whether it starts a file or follows a line that is not a used row."""
-        steps = np.diff(self.lines[self.used], prepend=0)
-        fresh = np.diff(self.file_of()[self.used], prepend=-1) != 0
+        lines = self.lines[self.used]
+        steps = lines[1:] - lines[:-1]
         # Some programs write a blank line after every row.
-        spacing = 1 if (steps[~fresh] == 1).any() else 2
-        return np.asarray(fresh | (steps > spacing))
+        breaks = np.concatenate([[True], steps > (1 if (steps == 1).any() else 2)])
+        breaks[np.cumsum(self._counts())[:-1]] = True
+        return breaks
+
+    def _counts(self) -> list[int]:
+        """The number of used rows from each file."""
+        parts = np.split(self.used, np.cumsum(self.sizes)[:-1])
+        return [int(np.count_nonzero(part)) for part in parts]

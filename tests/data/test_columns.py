@@ -143,6 +143,7 @@ def test_a_measurement_is_not_taken_for_the_label(read, values):
     [
         ("class,a,on", "{y},{x},{bit}", "class"),
         ("fruit,a,b", "{y},{x},{x}", "fruit"),
+        ("a,activity,b", "{x},{y},{x}", "activity"),
         ("a,kind,timestamp", "{x},{y},{n}", "kind"),
         ("a,kind,recording", "{x},{y},{bit}", "kind"),
         ("a,kind,notes", "{x},{y},ok", "kind"),
@@ -205,6 +206,8 @@ def test_texts_become_indicators(read, lines):
         (["", "yes"], ["x=yes"]),
         (["2", "4", "more"], ["x=2", "x=4", "x=more"]),
         (["A11", "A12"], ["x=A12"]),
+        (["1st", "2nd", "3rd"], ["x=1st", "x=2nd", "x=3rd"]),
+        (["off", "1", "2", "3"], ["x=1", "x=2", "x=3", "x=off"]),
         (["none", "some"], ["x=some"]),
     ],
 )

@@ -93,7 +93,14 @@ FORMS = {
         [*BOOT, *keyed("{}:{}", "\t")(x)]
     ),
     "json lines": lambda lines: each(".+", r"{\g<0>}")(keyed('"{}": "{}"', ", ")(lines)),
-    "tuples": each(".+", r"(\g<0>)"),
+    "tuples": lambda lines: each(".+", r"(\g<0>)")(each("([a-z]+)", r"'\1'")(lines)),
+    "lines in quotes": each(".+", r'"\g<0>"'),
+    "closing semicolons": each("$", ";"),
+    "a tag": each("^", "IMU: ", header=False),
+    "esp-idf log": each("^", "I (312) main: "),
+    "zephyr log": each("^", "[00:00:01.123,456] <inf> app: "),
+    "markdown": lambda lines: each(",", " | ")([lines[0], "---,---,---,---", *lines[1:]]),
+    "words below the header": lambda lines: [lines[0], "IMU ready,ok,go on,now", *lines[1:]],
     "row names": lambda lines: [lines[0], *(f'"{n}",{x}' for n, x in enumerate(lines[1:], 1))],
     "pandas index": lambda lines: [f",{lines[0]}", *(f"{n},{x}" for n, x in enumerate(lines[1:]))],
     "arff": lambda lines: [
@@ -178,6 +185,13 @@ def test_plotter_keys_may_change_their_order(read, lines):
     plotted = keyed("{}:{}", ",")(lines)
     plotted[7] = ",".join(reversed(plotted[7].split(",")))
     assert_same(read(plotted), read(lines))
+
+
+def test_plotter_keys_and_labels_may_have_spaces(read):
+    data = read(
+        [f"Accel X: {n / 7:.2f} g, label: walk {('fast', 'slow')[n % 2]}" for n in range(9)]
+    )
+    assert (data.names, data.classes) == (("Accel X",), ("walk fast", "walk slow"))
 
 
 def test_libsvm_fills_in_zeros(read):
