@@ -100,7 +100,7 @@ class Network(Learner):
     ) -> tuple[History, int]:
         """Train `state`, and return the figures of its epochs and the steps that it has had."""
         usual = min(BATCH_SIZE, -(-self.rows // 8))
-        batch = min(settings.batch_size or usual, deck.size)
+        batch = min(int(settings.batch_size or usual), deck.size)
         descent = Descent(deck, state, self.hidden, self.classes)
         descent.batch_size, descent.shuffled, descent.steps = batch, settings.shuffle, self.steps
         descent.rate = settings.learning_rate or RATE * sqrt(min(1, batch / usual))
