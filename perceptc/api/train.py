@@ -55,7 +55,7 @@ def train(
 ) -> Trained:
     """Train on files or a bundled set, and save the model to `output` if it is given.
 
-    First a model is fitted without the share `holdout` of each class, and measured on that share.
+    A second model is fitted without the share `holdout` of each class, and measured on that share.
     `options` are the parameters of `Perceptron` and those of the reader, such as `label`.
 
     With `window`, the rows are a stream, and the model classifies that many at a time, every `hop`
@@ -70,25 +70,32 @@ def train(
         raise InputError("--hop and --features describe a --window. Add it, or omit them.")
     keep_inputs(output, data, target)
     settings, reading = sort_options(options)
+    if isinstance(data, Dataset) and reading:
+        raise InputError(f"{', '.join(reading)} cannot apply to data that has already been read.")
     dataset = data if isinstance(data, Dataset) else read_training(data, **reading)
     seed = settings.get("random_state") or 0
     notes: list[str] = []
     if window is not None:
         read, dataset = dataset, windowed(dataset, window, hop, features, holdout, seed)
         notes += dataset.notes[len(read.notes) :]
-    searching, testing, fitting = _stages(progress, 10 * tune, bool(holdout), 2)
+    searching, fitting, testing = _stages(progress, 10 * tune, 2, bool(holdout))
 
     some = sample(dataset, REPORT_ROWS, seed) if holdout else dataset
     split = hold_out(some, holdout, seed) if holdout else None
-    tuning = None
+
+    def finish(chosen: dict[str, Any]) -> Model:
+        return fit(dataset, settings | chosen, fitting)
+
     if tune:
         from perceptc.api.tune import tune as search  # It brings in the code generator.
 
         rows = split[0] if split else dataset
-        tuning = search(rows, settings, format or "int16", target, max_flash, searching)
+        budget = (format or "int16", target, max_flash)
+        tuning, model = search(rows, settings, finish, *budget, searching)
         settings |= tuning.best.settings
+    else:
+        tuning, model = None, finish({})
     evaluation = measure(fit(split[0], settings, testing), split[1]) if split else None
-    model = fit(dataset, settings, fitting)
     if evaluation:
         model = replace(model, training=replace(model.training, accuracy=evaluation.accuracy))
     if output is not None:

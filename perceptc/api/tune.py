@@ -1,7 +1,7 @@
 """Cross-validated search for the estimator's settings, on all cores."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, replace
 from itertools import product
@@ -18,6 +18,7 @@ from perceptc.data.dataset import Dataset
 from perceptc.errors import InputError
 from perceptc.files import StrPath
 from perceptc.model.formats import Format
+from perceptc.model.trained import Model
 from perceptc.targets.target import Target, load_target
 
 FOLDS = 5
@@ -60,12 +61,13 @@ class Tuning:
 def tune(
     dataset: Dataset,
     fixed: Mapping[str, Any],
-    format: Format = "int16",
-    target: Target | StrPath | None = None,
-    max_flash: int | None = None,
-    progress: Progress = None,
-) -> Tuning:
-    """Search the settings that are not `fixed`, among models that fit the flash budget."""
+    finish: Callable[[dict[str, Any]], Model],
+    format: Format,
+    target: Target | StrPath | None,
+    max_flash: int | None,
+    progress: Progress,
+) -> tuple[Tuning, Model]:
+    """Search the settings that are not `fixed`, and `finish` the best that fit the budget."""
     seed = fixed.get("random_state") or 0
     splits = folds(sample(dataset, MOST_ROWS, seed), FOLDS, seed)
     if len(splits) < 2:
@@ -83,9 +85,16 @@ def tune(
             trial.stop.set()
     # Settings that diverge, or that clash with the fixed ones, are no candidates.
     usable = [f for f in reversed(futures) if not isinstance(f.exception(), InputError)]
-    candidates = tuple(future.result() for future in usable or futures[-1:])
+    candidates = [future.result() for future in usable or futures[-1:]]
     rows = sum(len(test.X) for _, test in splits)
-    return Tuning(_choose(candidates, rows), candidates, rows, len(splits), trial.balanced)
+    while True:  # With more rows a model can keep more hidden units, and outgrow the budget.
+        best = _choose(candidates, rows)
+        model = finish(best.settings)
+        size, fits = trial.measure(model)
+        final = replace(best, footprint=size, accuracy=best.accuracy if fits else None)
+        candidates[candidates.index(best)] = final
+        if fits:
+            return Tuning(final, tuple(candidates), rows, len(splits), trial.balanced), model
 
 
 def _grid(fixed: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -125,12 +134,9 @@ class _Trial:
         fits = (fit_estimator(train, everything, self._carry_on) for train, _ in self.splits)
         self._carry_on()
         first = next(fits)
-        model = replace(first.model_, window=self.splits[0][0].window)
-        _, header = make_header(
-            model, format=self.format, target=self.target, max_flash=self.budget, force=True
-        )
-        candidate = Candidate(settings, first.hidden, footprint(header, self.target))
-        if self.budget is not None and header.flash > self.budget:
+        size, small_enough = self.measure(replace(first.model_, window=self.splits[0][0].window))
+        candidate = Candidate(settings, first.hidden, size)
+        if not small_enough:
             return candidate
         tests = zip([first, *fits], self.splits, strict=True)
         tallies = [tally(test, each.predict(test.X)) for each, (_, test) in tests]
@@ -143,12 +149,19 @@ class _Trial:
             candidate, accuracy=total.balanced_accuracy if self.balanced else total.accuracy
         )
 
+    def measure(self, model: Model) -> tuple[Footprint, bool]:
+        """What a model takes on the chip, and whether that is within the budget."""
+        _, header = make_header(
+            model, format=self.format, target=self.target, max_flash=self.budget, force=True
+        )
+        return footprint(header, self.target), self.budget is None or header.flash <= self.budget
+
     def _carry_on(self, *_: int) -> None:
         if self.stop.is_set():
             raise CancelledError
 
 
-def _choose(candidates: tuple[Candidate, ...], rows: int) -> Candidate:
+def _choose(candidates: list[Candidate], rows: int) -> Candidate:
     """The most accurate of the smallest size that is within a standard error of the very best."""
     scored = [(each.accuracy, each) for each in candidates if each.accuracy is not None]
     if not scored:

@@ -27,15 +27,18 @@ def command(model: Path, data: tuple[str, ...], as_json: bool, **options: Any) -
     Use rows that the model was not trained on. Its own training rows flatter it.
     """
     from perceptc.api.evaluate import evaluate
+    from perceptc.model.file import load
 
+    loaded = load(model)
+    noun = "window" if loaded.window else "row"
     with progress("Reading") as update:
-        found = evaluate(model, data, progress=update, **_options.given(options))
+        found = evaluate(loaded, data, progress=update, **_options.given(options))
     for line in found.notes:
         note(line)
     if as_json:
         print_json(_facts(found))
         return
-    click.echo(f"{options['format'] or 'The trained model'} on {count(found.rows, 'row')}")
+    click.echo(f"{options['format'] or 'The trained model'} on {count(found.rows, noun)}")
     print_table(
         [
             ("  accuracy", _share(found.accuracy)),
@@ -44,16 +47,16 @@ def command(model: Path, data: tuple[str, ...], as_json: bool, **options: Any) -
         ],
         "<>",
     )
-    _print_classes(found)
+    _print_classes(found, noun)
     _print_confusion(found)
     _print_formats(found)
 
 
-def _print_classes(found: "Evaluation") -> None:
+def _print_classes(found: "Evaluation", noun: str) -> None:
     precision, recall = map(_share, found.precision), map(_share, found.recall)
     rows = zip(found.classes, map("{:,}".format, found.support), precision, recall, strict=True)
     click.echo()
-    print_table([("class", "rows", "precision", "recall"), *rows], "<>")
+    print_table([("class", f"{noun}s", "precision", "recall"), *rows], "<>")
 
 
 def _print_confusion(found: "Evaluation") -> None:
@@ -76,7 +79,7 @@ def _print_formats(found: "Evaluation") -> None:
         rows.append((each.format, _share(each.accuracy), _share(each.agreement), flash, cost))
     click.echo()
     print_table(rows, "<>")
-    on_sample = f", on a sample of {first.rows:,} rows" if first.rows < found.rows else ""
+    on_sample = f", on a sample of {first.rows:,}" if first.rows < found.rows else ""
     click.echo(f"Agreement is with the trained model{on_sample}. Flash and speed are estimates.")
 
 

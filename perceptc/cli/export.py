@@ -1,13 +1,16 @@
 """`perceptc export`"""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from perceptc.cli import _options
 from perceptc.cli._output import note
 from perceptc.codegen.layouts import LAYOUTS
+
+if TYPE_CHECKING:
+    from perceptc.codegen.header import Header
 
 
 @click.command(short_help="Write a model as one C header.")
@@ -42,9 +45,17 @@ def command(model: Path, output: Path | None, project: str | None, **options: An
         click.echo(export(model, **options).text, nl=False)
     else:
         output = output or default_output(f"{options['name']}.h")
-        header = export(model, output, **options)
-        state = f", with at most {header.state:,} bytes of state" if header.state else ""
-        note(f"Wrote {output}: {header.summary}{state}.")
+        _announce(output, export(model, output, **options), options["max_flash"])
+
+
+def _announce(path: Path, header: "Header", max_flash: int | None) -> None:
+    state = f", at most {header.state:,} bytes of state" if header.state else ""
+    note(f"Wrote {path}: {header.summary}, about {header.flash:,} bytes of flash{state}.")
+    if max_flash and header.flash > max_flash:
+        note(
+            f"That is over the {max_flash:,} of --max-flash. --optimize size takes the smallest "
+            "form, --format int8 halves the weights, and `train --tune` finds a model that fits."
+        )
 
 
 def _write_project(model: Path, kind: str, folder: Path | None, options: dict[str, Any]) -> None:
@@ -53,6 +64,6 @@ def _write_project(model: Path, kind: str, folder: Path | None, options: dict[st
     if folder == _options.STDOUT:
         raise click.UsageError("A project cannot be printed. Name a folder with -o.")
     project = export_project(model, kind, folder, **options)
-    note(f"Wrote {project.folder}: {project.header.summary}.")
+    _announce(project.folder, project.header, options["max_flash"])
     for path in project.kept:
         note(f"Kept {path}, which differs from a fresh one.")

@@ -28,7 +28,7 @@ _CANDIDATES_SHOWN = 5  # Of each size. --json has them all.
     default=0.25,
     metavar="FRACTION",
     show_default=True,
-    help="The share of rows to measure accuracy on first. 0 skips that.",
+    help="The share of rows to measure accuracy on. 0 skips that.",
 )
 @click.option("--window", type=int, metavar="N", help="Classify a stream, N samples at a time.")
 @click.option("--hop", type=int, metavar="N", help="Start a window every N.  [default: --window]")
@@ -62,6 +62,8 @@ def command(data: tuple[str, ...], output: Path | None, as_json: bool, **options
     from perceptc.api.train import sort_options, train
     from perceptc.data.read import read_training
 
+    if output == _options.STDOUT:
+        raise click.UsageError("Standard output is for the report. Name a model file with -o.")
     output = output or default_output("model.json")
     keep_inputs(output, data)
     steering = ("holdout", "window", "hop", "features", "tune", "target", "format", "max_flash")
@@ -141,7 +143,7 @@ def _spelt(settings: dict[str, Any]) -> str:
     words = [
         f"--no-{k}" if v is False else f"--{k} {v}".removesuffix(".0") for k, v in flags.items()
     ]
-    return " ".join(words) or "(none)"
+    return " ".join(words) or "(defaults)"
 
 
 def _some(names: tuple[object, ...]) -> str:

@@ -71,6 +71,7 @@ def snapshot():
         ("plot door.json -o out", ".png or .svg"),
         ("plot door.json --kind boundary", "labelled data"),
         ("plot door.json door.csv --features tilt sound", "sound"),
+        ("train door.csv -o -", "Name a model file"),
         ("_options", "No such command"),
     ],
 )

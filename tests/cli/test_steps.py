@@ -114,3 +114,8 @@ def test_export_writes_a_project_and_says_which_edits_it_kept(door):
     Path("door/CMakeLists.txt").write_text("# Mine")
     assert "CMakeLists.txt" in perceptc(*command).stderr
     assert "folder" in perceptc(*command, "-o", "-", status=2).stderr
+
+
+def test_export_says_when_no_form_fits(door):
+    assert "over the 10 of" in perceptc("export", "door.json", "--max-flash", 10).stderr
+    assert "over the" not in perceptc("export", "door.json", "--max-flash", "8K").stderr

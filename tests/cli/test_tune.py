@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import perceptc as api
+from perceptc.api.tune import tune
 from tests.support.cli import perceptc, write_csv
 
 
@@ -16,7 +17,7 @@ def test_the_chosen_options_give_the_same_model_without_tuning():
     )
     (best,) = (line.split() for line in lines if line.startswith("*  "))
     perceptc(
-        "train", "iris", *(word for word in best[1:-3] if word != "(none)"), "-o", "again.json"
+        "train", "iris", *(word for word in best[1:-3] if word != "(defaults)"), "-o", "again.json"
     )
     assert Path("tuned.json").read_bytes() == Path("again.json").read_bytes()
 
@@ -48,13 +49,23 @@ def test_a_failure_in_the_caller_stops_the_search():
 def test_a_hidden_layer_is_chosen_where_it_helps_and_fits():
     a, b = np.random.default_rng(0).uniform(-1, 1, (2, 300))
     write_csv("xor.csv", a=a, b=b, label=np.where(a * b > 0, "same", "other"))
-    tune = ["train", "xor.csv", "--tune", "--target", "microbit", "--json"]
-    free = json.loads(perceptc(*tune).stdout)
+    command = ["train", "xor.csv", "--tune", "--target", "microbit", "--json"]
+    free = json.loads(perceptc(*command).stdout)
     assert free["settings"]["hidden"] > 0
     assert free["accuracy"] > 0.9
 
     budget = max(c["footprint"]["flash"] for c in free["tuning"]["candidates"] if c["hidden"] == 0)
-    tight = json.loads(perceptc(*tune, "--max-flash", budget).stdout)
+    tight = json.loads(perceptc(*command, "--max-flash", budget).stdout)
     assert tight["tuning"]["best"]["footprint"]["flash"] <= budget
     assert tight["tuning"]["candidates"][-1]["accuracy"] is None
-    assert "No model fits" in perceptc(*tune, "--max-flash", 10, status=2).stderr
+    assert "No model fits" in perceptc(*command, "--max-flash", 10, status=2).stderr
+
+
+def test_a_winner_that_outgrows_the_budget_gives_way():
+    small, large = (api.train(name, holdout=0).model for name in ("iris", "digits"))
+    finished = iter([large, small])
+    iris, fixed = api.read_training("iris"), {"rule": "delta"}
+    tuning, model = tune(iris, fixed, lambda _: next(finished), "int16", None, 1000, None)
+    assert model is small
+    assert [each.footprint.flash > 1000 for each in tuning.candidates].count(True) == 1
+    assert tuning.best.footprint.flash <= 1000
