@@ -19,7 +19,7 @@ class Plan:
 
     chip: Architecture
     kernels: tuple[Kernel, ...]
-    """Those of the float entry in the order that they run, then that of the integer entry."""
+    """Those that read a row, one for each entry, then the rest in the order that they run."""
     fused: bool
     """The first layer reads the readings itself, with no buffer of integers between."""
     q_bytes: int
@@ -34,7 +34,7 @@ class Plan:
 
     @property
     def unrolled(self) -> bool:
-        return self.kernels[-1].unrolled
+        return any(kernel.unrolled for kernel in self.kernels)
 
     @property
     def summary(self) -> str:
@@ -63,19 +63,23 @@ def zero_rows(layer: DeviceLayer) -> int:
 
 def _plans(device: DeviceModel, chip: Architecture) -> Iterator[Plan]:
     def options(job: Job) -> list[Kernel]:
-        return [*chip.kernels(job), *portable.kernels(job, chip)]
+        own = list(chip.kernels(job))
+        return own if own and chip.supplants else [*own, *portable.kernels(job, chip)]
 
     for fused in (True, False) if device.fixed else (True,):
-        jobs = list(_jobs(device, fused))
-        for kernels in product(*map(options, jobs)):
+        first, *rest = _jobs(device, fused)
+        other = None
+        if device.fixed and device.int_type:
+            other = replace(first, name=f"{first.name}_int", source=device.int_type)
+            if device.model.window:  # A window's features go to the integer entry.
+                first, other = other, first
+        for kernels in product(*map(options, (first, *rest))):
             plan = _priced(device, chip, kernels, fused)
-            if not (device.fixed and device.int_type):
+            if other is None:
                 yield plan
-                continue
-            # Firmware calls one entry or the other, so the integer entry need only be no larger.
-            twins = options(replace(jobs[0], name=f"{jobs[0].name}_int", source=device.int_type))
-            if twins := [twin for twin in twins if twin.unrolled <= kernels[0].unrolled]:
-                yield replace(plan, kernels=(*kernels, min(twins, key=lambda twin: twin.cost)))
+            # Firmware calls one entry or the other, so the other need only be no more unrolled.
+            elif twins := [k for k in options(other) if k.unrolled <= kernels[0].unrolled]:
+                yield replace(plan, kernels=(min(twins, key=lambda k: k.cost), *kernels))
 
 
 def _jobs(device: DeviceModel, fused: bool) -> Iterator[Job]:
@@ -112,7 +116,7 @@ def _priced(
 
     steps = 6 * len(kernels) + 5 * n_scores + 9 * hidden + 8 * n_features * bool(patched)
     code = 16 + 6 * len(kernels) + 30 * bool(patched) + 12 * bool(hidden)
-    code += 5 * min(n_scores, 32) * kernels[-1].unrolled
+    code += 5 * min(n_scores, 32) * any(kernel.unrolled for kernel in kernels)
     buffers = 4 * n_scores + (4 + q_bytes) * hidden + 4 * n_features * bool(patched)
     buffers += 0 if fused else q_bytes * len(device.used)
     library = 0 if device.fixed else round(chip.float_bytes * (1.4 if device.centres else 1))

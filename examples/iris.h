@@ -110,12 +110,14 @@ static const uint8_t iris_shifts_[] IRIS_FLASH_ = {
     11, 12, 11, 12,
 };
 
-/* trunc(x * 2^shift) from the bits of x, without floating point. It saturates at 2^30. */
+/* trunc(x * 2^shift) from the bits of x, without floating point. It saturates at 2^30.
+ * The cases for a 16-bit int spare an 8-bit chip most of its one-bit shifts. */
 IRIS_INLINE_ int32_t iris_steps_(uint32_t bits, int shift)
 {
-    const int exponent = (int)(uint8_t)(bits >> 23) - 127 + shift;
+    const int exponent = (int)(uint8_t)(sizeof(int) == 2 ? bits << 1 >> 24 : bits >> 23) - 127 + shift;
     int32_t steps;
     if (IRIS_RARELY_((unsigned)exponent >= 30)) steps = exponent < 0 ? 0 : INT32_C(1) << 30;
+    else if (sizeof(int) == 2 && exponent < 16) steps = (uint16_t)(bits >> 8 | 0x8000) >> (15 - exponent);
     else steps = (int32_t)((bits << 8 | UINT32_C(1) << 31) >> (31 - exponent));
     return bits >> 31 ? -steps : steps;
 }

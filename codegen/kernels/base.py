@@ -113,6 +113,8 @@ class Architecture:
     q_lanes: int = 1
     """How many converted integers its kernels load at once, from an aligned buffer."""
     includes: tuple[str, ...] = ()
+    supplants: bool = False
+    """Wherever it has a kernel, that beats portable C in both time and flash."""
     step_cost: float = 1
     """The cost and the bytes of one 32-bit operation in compiled C."""
     step_bytes: float = 3

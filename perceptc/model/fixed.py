@@ -15,6 +15,7 @@ from perceptc.model.trained import Layer, Model
 
 Floats = NDArray[np.float64]
 SUM_LIMIT = 2**31 - 1
+_TINY = 1e-100  # The weights of a dead unit can decay below this, where reciprocals overflow.
 _NEGLIGIBLE = 5e-4  # Rounding noise, as a share of the scores' spread, that changes no class.
 
 
@@ -26,16 +27,18 @@ def round_model(
     layers = list(model.layers)
     if model.decision == "largest" and model.n_scores > 1:
         layers[-1] = _relative(layers[-1], bits)
-    layers[0] = replace(layers[0], weights=layers[0].weights[:, used])
+    widths = np.ptp([choose.roomy_range(feature) for feature in features], axis=1)
+    constant = np.array([feature.low == feature.high for feature in features])
+    layers[0] = replace(layers[0], weights=_tamed(layers[0].weights[:, used], widths, constant))
     limit = 2 ** (bits - 1) - 1  # Never -32768: two such products wrap a dual multiply.
     scales = (_scales16 if bits == 16 else _scales8)(features, layers[0].weights)
 
     steps = np.array([2.0**-scale.shift for scale in scales])
     means = np.array([choose.mean_integer(f, s) for f, s in zip(features, scales, strict=True)])
-    top = scales[0].top
+    top, dead = scales[0].top, np.zeros(len(steps), bool)
     rounded = []
     for layer in layers:
-        weights = layer.weights * steps
+        weights = _tamed(layer.weights, steps, dead) * steps
         gains = _largest_gains(weights, layer.bias - weights @ means, top, limit)
         shift, next_top = 0, _top(len(gains), bits)
         if layer is layers[-1]:
@@ -49,6 +52,7 @@ def round_model(
         rounded.append(DeviceLayer(integers.astype(np.int64), bias.astype(np.int64), top, shift))
         check_bound(rounded[-1])
         steps, means, top = 2.0**shift / gains, np.zeros(len(gains)), next_top
+        dead = np.array(layer.peaks) == 0
     return scales, tuple(rounded)
 
 
@@ -65,16 +69,22 @@ def _reach(weights: NDArray[np.number], bias: NDArray[np.number], top: int) -> F
     return np.asarray(np.maximum(highest, -lowest), np.float64)
 
 
+def _tamed(weights: Floats, spans: Floats, idle: NDArray[np.bool_]) -> Floats:
+    """Keep inputs that never varied in training from outweighing those that did."""
+    most = np.abs(weights * spans)[:, ~idle].max(initial=0) or np.inf
+    return np.where(idle, np.clip(weights, -most / spans, most / spans), weights)
+
+
 def _largest_gains(weights: Floats, bias: Floats, top: int, limit: int) -> Floats:
     """The most that each row can be multiplied by before a weight or a sum gets too large."""
     room = SUM_LIMIT * 0.99 - 2 * top * weights.shape[1]  # The rest is for rounding.
     demand = np.maximum(np.abs(weights).max(axis=1) / limit, _reach(weights, bias, top) / room)
-    return np.asarray(1 / np.where(demand > 0, demand, demand.max() or 1))
+    return np.asarray(1 / np.where(demand > _TINY, demand, max(demand.max(), _TINY)))
 
 
 def _fit_hidden(gains: Floats, steps: Floats) -> tuple[Floats, int]:
     """Pick one shift for a hidden layer, and gains at which each unit's peak survives it."""
-    live = steps > 0
+    live = steps > _TINY
     if not live.any():
         return gains, 0
     shift = min(max(math.ceil(math.log2(np.median((gains * steps)[live]))), 0), 24)

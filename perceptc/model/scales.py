@@ -52,6 +52,8 @@ def truncation(feature: Feature, shift: int) -> float:
 
 def mean_integer(feature: Feature, scale: Scale) -> float:
     """What the feature's integer averages over the training rows."""
+    if feature.low == feature.high:
+        return math.trunc(feature.low * 2.0**scale.shift) - scale.offset
     if feature.low < 0 < feature.high:  # Truncation is toward zero, so the two signs cancel.
         sign = math.erf(feature.mean / (math.sqrt(2) * feature.spread or 1))
     else:

@@ -12,6 +12,7 @@ from perceptc.errors import InputError
 from perceptc.model import reference
 from perceptc.model.calibrate import calibrate
 from perceptc.model.device import DeviceLayer
+from perceptc.model.features import Feature
 from perceptc.model.fixed import check_bound
 from perceptc.model.formats import FORMATS
 from perceptc.model.quantise import quantise
@@ -60,6 +61,21 @@ def test_the_worst_input_of_every_sum_fits_32_bits(seed):
                 terms = [bias, *(weight * layer.top for weight in row)]
                 assert sum(term for term in terms if term > 0) < 2**31
                 assert sum(term for term in terms if term < 0) >= -(2**31)
+
+
+@pytest.mark.parametrize("constant", [0.0, 0.3])
+def test_huge_weights_on_inputs_that_never_varied_cost_no_precision(constant):
+    model, X = random_model(0, hidden=6, kinds=("signed",))
+    X[:, 0] = constant
+    value = float(X[0, 0])
+    features = (Feature("flat", value, 0, value, value), *model.features[1:])
+    hidden, output = model.layers
+    hidden.weights[:, 0] = 1e9
+    hidden.bias[0], output.weights[1, 0] = -1e4, 1e4
+    hidden.weights[1], hidden.bias[1] = 1e-310, 0
+    agreement = calibrate(replace(model, features=features), X).agreement
+    assert agreement["int16"] == 1
+    assert agreement["int8"] >= 0.97
 
 
 def test_the_bound_is_exact():
