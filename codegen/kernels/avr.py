@@ -162,8 +162,9 @@ ARCHITECTURE = Architecture(
     "AVR",
     kernels,
     guard="defined(__AVR_HAVE_MUL__) && !defined(__AVR_HAVE_RAMPD__) && !defined(__clang__)",
-    step_cost=8,
-    step_bytes=9,
+    supplants=True,
+    step_cost=5,
+    step_bytes=5,
     float_cost=250,
     float_bytes=620,
 )

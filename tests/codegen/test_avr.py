@@ -212,7 +212,7 @@ def test_an_arduino_sketch(tmp_path):
 
 
 @pytest.mark.parametrize("optimize", ["size", "speed"])
-@pytest.mark.parametrize("format", ["int16", "int8"])
+@pytest.mark.parametrize("format", ["int16", "int8", "float32"])
 @pytest.mark.parametrize("shape", [{"features": 40}, {"features": 12, "classes": 6, "hidden": 12}])
 def test_estimates_are_close(shape, format, optimize):
     need_chip("atmega328p")
