@@ -14,6 +14,7 @@ from perceptc.data.split import stratified_split
 
 Split = tuple[Dataset, Dataset]
 """Rows to train on, and rows to test on."""
+_FEWEST_HELD = 5  # The accuracy on fewer rows says nothing about a model.
 
 
 def sample(dataset: Dataset, most: int, seed: int = 0) -> Dataset:
@@ -28,7 +29,8 @@ def hold_out(dataset: Dataset, fraction: float, seed: int) -> Split | None:
     """Hold out a share of each class. Return None if there is too little to do that."""
     dataset = _separable(dataset)
     units, strata = _units(dataset)
-    return _split(dataset, np.isin(units, stratified_split(strata, fraction, seed)[1]))
+    held = np.isin(units, stratified_split(strata, fraction, seed)[1])
+    return _split(dataset, held) if held.sum() >= _FEWEST_HELD else None
 
 
 def folds(dataset: Dataset, count: int, seed: int) -> list[Split]:

@@ -102,7 +102,7 @@ def train(
         model.save(output)
 
     if holdout and not split:
-        notes.append("Accuracy was not measured: there are too few rows or groups to hold any out.")
+        notes.append("Accuracy was not measured: there are too few rows or groups to hold out.")
     elif some is not dataset:
         notes.append(f"Accuracy was measured within a sample of {len(some.X):,} rows.")
     return Trained(model, dataset, evaluation, tuning, tuple(notes))

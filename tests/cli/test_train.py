@@ -67,10 +67,11 @@ def test_report_figures_come_from_a_sample_and_the_model_from_all_rows(monkeypat
     assert api.load("model.json").training.rows == 150
 
 
-def test_with_nothing_to_hold_out_it_trains_and_says_so():
-    write_csv("two.csv", x=[0.5, 2.5], label=["off", "on"])
-    assert "not measured" in perceptc("train", "two.csv").stderr
-    assert api.predict("model.json", "two.csv").labels == ["off", "on"]
+def test_with_too_little_to_hold_out_it_trains_and_says_so():
+    write_csv("xor.csv", a=[0, 0, 1, 1], b=[0, 1, 0, 1], xor=[0, 1, 1, 0])
+    assert "not measured" in perceptc("train", "xor.csv", "--hidden", 8).stderr
+    assert api.load("model.json").training.accuracy is None
+    assert api.predict("model.json", "xor.csv").labels == [0, 1, 1, 0]
 
 
 @pytest.mark.parametrize("seed", range(20))
