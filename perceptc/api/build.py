@@ -84,4 +84,6 @@ def _remedy(model: Model, target: Target, refused: Format, options: BuildOptions
         with tempfile.TemporaryDirectory(prefix="perceptc-") as folder, suppress(InputError):
             _build(model, target, format, folder, options | {"optimize": optimize})
             return f"It fits with --format {format}{' --optimize size' * (optimize == 'size')}."
+    if model.window and model.window.panes > 2:
+        return "A window's state grows with window / hop. Train with a longer --hop."
     return "No accurate format fits. Train with fewer features or hidden units, or change boards."

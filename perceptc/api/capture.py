@@ -23,7 +23,7 @@ class Capture:
     recordings: list[int] = field(default_factory=list)
     """Their numbers in the file."""
     junk: int = 0
-    """Lines that were not samples."""
+    """Lines that were not samples, or are not yet known to be."""
     rate: float | None = None
     """Samples a second, leaving out the pauses between recordings."""
 
@@ -98,7 +98,7 @@ class _Recorder:
         self, file: Recordings, label: str, columns: Sequence[str] | None, most: int | None
     ) -> None:
         self._file, self._label, self._columns, self._most = file, label, columns, most
-        self.sampler, self.saved = Sampler(), Capture()
+        self.sampler, self.saved = Sampler(most), Capture()
         self._within = False  # The next sample continues a recording.
         self._latest = self._seconds = self._timed = 0.0
 
@@ -110,7 +110,7 @@ class _Recorder:
             elif saved.samples != self._most:
                 self._add(readings)
         self._file.flush()
-        saved.junk = self.sampler.junk
+        saved.junk = self.sampler.junk + self.sampler.undecided
         if saved.samples > before:
             now = time.monotonic()
             if continued:

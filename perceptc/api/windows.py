@@ -69,7 +69,7 @@ def windowed(
             notes.append(f"Added narrow bands, named by their period in samples: {added}.")
     if holdout and lone:
         notes.append(
-            f"There is only one recording of {listed([f'{label!r}' for label in lone])}, so a part "
+            f"There is only one recording or group of {listed(list(map(repr, lone)))}, so a part "
             "of it is held out. Expect less on new recordings, and make some more."
         )
     return replace(windows, groups=groups, notes=(*windows.notes, *notes))

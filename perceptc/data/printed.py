@@ -21,11 +21,12 @@ class Sample(NamedTuple):
 class Sampler:
     """Learns the shape of a sample from the first lines, and counts the rest as junk."""
 
-    def __init__(self) -> None:
+    def __init__(self, wanted: int | None = None) -> None:
         self.names: tuple[str, ...] | None = None
         """Those that the sketch gave, on every line or in a header."""
         self.junk = 0
         self.first_junk = ""
+        self._enough = min(wanted or _AGREEING, _AGREEING)
         self._keys: tuple[str, ...] | None = None
         self._held: list[tuple[str, Sample | None]] = []
         self._shapes: Counter[tuple[str, ...]] = Counter()
@@ -37,10 +38,11 @@ class Sampler:
         if self._keys is None:
             self._held += parsed
             self._shapes.update(sample.keys for _, sample in parsed if sample)
-            if not (last or max(self._shapes.values(), default=0) >= _AGREEING):
+            if not (last or max(self._shapes.values(), default=0) >= self._enough):
                 return
             self._keys = max(self._shapes, key=lambda k: (self._shapes[k], len(k)), default=())
-            self.names = self._keys if self._keys and all(self._keys) else self._header()
+            named = len({*self._keys} - {""}) == len(self._keys) > 0
+            self.names = self._keys if named else self._header()
             parsed, self._held = self._held, []
         for line, sample in parsed:
             if sample and sample.keys == self._keys:
@@ -54,6 +56,11 @@ class Sampler:
             else:
                 self.junk += 1
                 self.first_junk = self.first_junk or line
+
+    @property
+    def undecided(self) -> int:
+        """Lines that wait for the shape of a sample to be settled."""
+        return len(self._held)
 
     def _header(self) -> tuple[str, ...] | None:
         """The last line of as many names as a sample has readings."""

@@ -91,6 +91,13 @@ def test_every_way_of_printing_gives_the_same_file(capture, form):
     assert saved() == ["recording,x,y,label", "1,1,-1,up", "1,2,-2,up", "1,3,nan,up", "1,4,-4,up"]
 
 
+def test_a_short_capture_does_not_wait_for_more_lines(capture):
+    started = time.monotonic()
+    capture(b"a:1,a:2\n" * 3, options=["--samples", 2, "--seconds", 60])
+    assert saved() == ["recording,column2,column3,label", "1,1,2,up", "1,1,2,up"]
+    assert time.monotonic() - started < 50
+
+
 def test_a_line_that_began_before_the_port_opened_is_not_trusted(capture):
     capture(b"345,-1,0\r\n" + LINES, early=True)
     assert saved()[1:] == [f"1,{row},up" for row in ROWS]

@@ -39,6 +39,33 @@ def facts(*arguments):
     return json.loads(perceptc(*arguments, "--json").stdout)
 
 
+def test_windows_cross_no_boundary_in_any_command(tmp_path):
+    takes = [
+        ("ann", "loud", 29),
+        None,
+        ("ann", "loud", 21),
+        ("bob", "loud", 19),
+        ("bob", "soft", 31),
+    ]
+    write(tmp_path / "1.csv", *takes)
+    write(tmp_path / "2.csv", ("bob", "soft", 19), ("cy", "soft", 9))
+    files, windows = ("1.csv", "2.csv"), 4 + 3 + 2 + 5 + 2
+    trained = facts("train", *files, "--window", 10, "--hop", 5, "--group", "who")
+    assert (trained["rows"], trained["windows"], trained["features"]) == (
+        128,
+        windows,
+        ["a", "still"],
+    )
+    assert any("1 of 6 recordings" in note for note in trained["notes"])
+    assert facts("evaluate", "model.json", *files, "--format", "int8")["rows"] == windows
+    assert len(perceptc("predict", "model.json", *files).stdout.splitlines()) == 1 + windows
+    need("cc")
+    data = [word for file in files for word in ("--data", file)]
+    assert facts("verify", "model.json", "--target", "host", *data)["real_rows"] == windows
+    perceptc("export", "model.json")
+    assert "&sample[1]" not in (tmp_path / "model.h").read_text()
+
+
 def test_tuning_hidden_layers_and_plots_work_behind_a_window(tmp_path):
     need("cc")
     need_module("matplotlib")
@@ -69,6 +96,13 @@ def test_bad_options_are_explained(tmp_path, options, cause):
     write(tmp_path / "d.csv", ("ann", "loud", 30), ("ann", "soft", 10))
     assert cause in perceptc("train", "d.csv", *options, status=2).output
     assert not (tmp_path / "model.json").exists()
+
+
+def test_a_state_that_outgrows_the_board_is_blamed_on_the_hop(tmp_path):
+    need("avr-gcc")
+    write(tmp_path / "d.csv", ("ann", "loud", 300), ("ann", "soft", 300))
+    perceptc("train", "d.csv", "--window", 200, "--hop", 1, "--group", "who")
+    assert "longer --hop" in perceptc("build", "model.json", "--target", "uno", status=2).output
 
 
 @pytest.mark.parametrize("recordings", [2, 16])
