@@ -20,12 +20,12 @@ _TOTALS = {
     "squares": ("squares", 5),
     "sum": ("sums", 3),
     "change": ("sums", 7),
-    "band": ("sums", 30),
+    "band": ("sums", 24),
     "min": ("peaks", 4),
     "max": ("peaks", 3),
 }
 _LEAST_BYTES = {"peaks": 2, "squares": 4, "sums": 3}  # Of an item, in the order of the arrays.
-_READ_STEPS = 24
+_READ_STEPS = 20
 _FEATURE_STEPS = 50
 
 
