@@ -38,7 +38,9 @@ def place(wanted: tuple[float, float], shift: int, top: int) -> Scale:
     low, high = (min(max(bound * 2.0**shift, -(2**23)), 2**23) for bound in wanted)
     if low >= 0 and high <= top:
         return Scale(shift, 0, top)
-    offset = round((low + high - top) / 2)
+    # A wide range has room for a round offset, which takes fewer instructions to load.
+    grain = 4096 if top >= 2**15 - 1 else 1
+    offset = round((low + high - top) / 2 / grain) * grain
     return Scale(shift, max(offset, 0) if low >= 0 else offset, top)
 
 

@@ -11,7 +11,10 @@ from perceptc.model.quantise import quantise
 from tests.support.models import probing_counts, probing_rows, random_model
 
 STRICT = ["-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Wdouble-promotion", "-Werror"]
-LANGUAGES = {"c99": ["-x", "c", "-std=c99"], "c++11": ["-x", "c++", "-std=c++11", "-fno-exceptions"]}
+LANGUAGES = {
+    "c99": ["-x", "c", "-std=c99"],
+    "c++11": ["-x", "c++", "-std=c++11", "-fno-exceptions"],
+}
 
 _MAIN = r"""
 #include <stdio.h>
