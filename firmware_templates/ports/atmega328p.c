@@ -1,5 +1,4 @@
-/* ATmega328P on the Uno and the Nano: USART0, at F_CPU. avr-libc supplies the start-up code.
- * Chapter names are those of the ATmega328P datasheet. */
+/* ATmega328P on the Uno and the Nano: USART0, at F_CPU. avr-libc supplies the start-up code. */
 #include "port.h"
 
 #include <avr/interrupt.h>
@@ -15,13 +14,13 @@ ISR(TIMER1_OVF_vect)
 
 void port_init(void)
 {
-    /* "USART0", double speed: 16 for 115200 at 16 MHz, which is 2.1% fast, like the boot loader. */
+    /* Double speed: 16 for 115200 at 16 MHz, which is 2.1% fast, like the boot loader. */
     UCSR0A = _BV(U2X0);
     UBRR0 = (F_CPU / 8 + PORT_BAUD / 2) / PORT_BAUD - 1;
     UCSR0C = _BV(UCSZ01) | _BV(UCSZ00);
     UCSR0B = _BV(RXEN0) | _BV(TXEN0);
 
-    /* "16-bit Timer/Counter1 with PWM": normal mode, one tick for each CPU cycle. */
+    /* Timer 1 in normal mode, one tick for each CPU cycle. */
     TCCR1A = 0;
     TCCR1B = _BV(CS10);
     TIMSK1 = _BV(TOIE1);

@@ -1,20 +1,20 @@
 /* FE310-G002 on the HiFive1 Rev B: UART0, which the J-Link carries, on the 16 MHz crystal.
- * Chapter names are those of the FE310-G002 Manual. */
+ * The registers are those of SiFive's freedom-e-sdk and freedom-metal. */
 #include "port.h"
 
 #define REG(address) (*(volatile uint32_t *)(address))
 
-/* "Clock Generation" */
+/* PRCI, the clocks */
 #define HFROSCCFG REG(0x10008000)
 #define HFXOSCCFG REG(0x10008004)
 #define PLLCFG REG(0x10008008)
 #define PLLOUTDIV REG(0x1000800C)
 
-/* "General Purpose Input/Output Controller (GPIO)" */
+/* GPIO0 */
 #define GPIO_IOF_EN REG(0x10012038)
 #define GPIO_IOF_SEL REG(0x1001203C)
 
-/* "Universal Asynchronous Receiver/Transmitter (UART)" */
+/* UART0 */
 #define UART_TXDATA REG(0x10013000)
 #define UART_RXDATA REG(0x10013004)
 #define UART_TXCTRL REG(0x10013008)

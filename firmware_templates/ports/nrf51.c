@@ -1,18 +1,18 @@
 /* nRF51822 on the micro:bit v1: the UART that its USB interface chip carries, at 16 MHz.
- * Chapter names are those of the nRF51 Series Reference Manual. */
+ * The registers are those of Nordic's nrf51.svd. */
 #include "port.h"
 
 #define REG(address) (*(volatile uint32_t *)(address))
 
-/* "Clock management (CLOCK)" */
+/* CLOCK */
 #define CLOCK_HFCLKSTART REG(0x40000000)
 #define CLOCK_HFCLKSTARTED REG(0x40000100)
 
-/* "General-Purpose Input/Output (GPIO)" */
+/* GPIO */
 #define GPIO_OUTSET REG(0x50000508)
 #define GPIO_PIN_CNF(pin) REG(0x50000700 + 4 * (pin))
 
-/* "Universal Asynchronous Receiver/Transmitter (UART)" */
+/* UART0 */
 #define UART_STARTRX REG(0x40002000)
 #define UART_STARTTX REG(0x40002008)
 #define UART_RXDRDY REG(0x40002108)
@@ -24,7 +24,7 @@
 #define UART_TXD REG(0x4000251C)
 #define UART_BAUDRATE REG(0x40002524)
 
-/* "Timer/counter (TIMER)". Only TIMER0 has 32 bits. */
+/* TIMER0, the one that has 32 bits */
 #define TIMER_START REG(0x40008000)
 #define TIMER_CAPTURE0 REG(0x40008040)
 #define TIMER_BITMODE REG(0x40008508)
@@ -33,7 +33,7 @@
 
 enum { TX_PIN = 24, RX_PIN = 25 };
 
-/* baud * 2^32 / 16 MHz, rounded to 20 bits: 0x01D7E000 for 115200, as in the manual's table. */
+/* baud * 2^32 / 16 MHz, rounded to 20 bits: 0x01D7E000 for 115200, as the SVD lists. */
 #define BAUD_SETTING ((uint32_t)(((uint64_t)PORT_BAUD << 32) / 16000000 + 0x800) & 0xFFFFF000u)
 
 void port_init(void)

@@ -1,19 +1,19 @@
 /* RP2040 on the Pico: UART0, sending on GP0 and receiving on GP1, on the 12 MHz crystal.
- * Section numbers are those of the RP2040 Datasheet. */
+ * The registers are those of the Pico SDK's headers. */
 #include "port.h"
 
 #define REG(address) (*(volatile uint32_t *)(address))
 
-/* 2.4.8, Cortex-M0+ registers */
+/* SysTick */
 #define SYST_CSR REG(0xE000E010)
 #define SYST_RVR REG(0xE000E014)
 #define SYST_CVR REG(0xE000E018)
 
-/* 2.14, Subsystem Resets */
+/* RESETS */
 #define RESETS_RESET REG(0x4000C000)
 #define RESETS_DONE REG(0x4000C008)
 
-/* 2.15, Clocks */
+/* CLOCKS */
 #define CLK_REF_CTRL REG(0x40008030)
 #define CLK_REF_DIV REG(0x40008034)
 #define CLK_REF_SELECTED REG(0x40008038)
@@ -22,16 +22,16 @@
 #define CLK_SYS_SELECTED REG(0x40008044)
 #define CLK_PERI_CTRL REG(0x40008048)
 
-/* 2.16, Crystal Oscillator */
+/* XOSC, the crystal */
 #define XOSC_CTRL REG(0x40024000)
 #define XOSC_STATUS REG(0x40024004)
 #define XOSC_STARTUP REG(0x4002400C)
 
-/* 2.19, GPIO */
+/* IO_BANK0 and PADS_BANK0 */
 #define GPIO_CTRL(pin) REG(0x40014004 + 8 * (pin))
 #define PAD_GPIO(pin) REG(0x4001C004 + 4 * (pin))
 
-/* 4.2, UART */
+/* UART0 */
 #define UART_DR REG(0x40034000)
 #define UART_FR REG(0x40034018)
 #define UART_IBRD REG(0x40034024)

@@ -1,6 +1,6 @@
-/* The RP2040's second boot stage (datasheet 2.8.1.3). The ROM copies these 256 bytes to RAM, checks
- * their CRC and runs them. They map the flash with the plain 03h read, which every flash chip
- * takes (4.10, SSI), and start the program whose vector table follows. */
+/* The RP2040's second boot stage. The ROM copies these 256 bytes to RAM, checks their CRC and runs
+ * them. They map the flash with the plain 03h read, which every flash chip takes, and start the
+ * program whose vector table follows. The SSI is set as in the Pico SDK's generic stage. */
     .syntax unified
     .thumb
     .section .boot, "ax"

@@ -52,7 +52,7 @@ __attribute__((naked, section(".vectors"))) void reset(void)
 void reset(void)
 {
 #ifdef __ARM_FP
-    /* CPACR: full access to the FPU (ARMv7-M Architecture Reference Manual, B3.2.20). */
+    /* CPACR: full access to the FPU. */
     *(volatile uint32_t *)0xE000ED88 |= 0xFu << 20;
     __asm__ volatile("dsb\nisb" ::: "memory");
 #endif
