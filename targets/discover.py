@@ -25,7 +25,14 @@ def is_port_of(port: ListPortInfo, target: Target) -> bool:
 
 
 def ports_of(target: Target) -> list[ListPortInfo]:
-    return [port for port in serial_ports() if is_port_of(port, target)]
+    """A port for each board. Where a probe has several, as a J-Link does, it is the first."""
+    ports = [port for port in serial_ports() if is_port_of(port, target)]
+    boards: dict[str, ListPortInfo] = {}
+    # A location is the USB socket, then perhaps a colon and the interface. Windows does not
+    # number its ports in the order of their interfaces.
+    for port in sorted(ports, key=lambda port: port.location or ""):
+        boards.setdefault(port.location.partition(":")[0] if port.location else port.device, port)
+    return list(boards.values())
 
 
 def mounted_drives() -> list[Path]:
@@ -37,8 +44,16 @@ def mounted_drives() -> list[Path]:
     return sorted(root for root in roots if os.path.ismount(root))
 
 
-def is_drive_of(root: Path, marks: Drive) -> bool:
-    """Whether the drive bears every mark of the board."""
+def is_drive_of(root: Path, target: Target) -> bool:
+    """Whether the drive bears every mark in one of the target's `drive` tables."""
+    return any(_bears(root, marks) for marks in target.flashers if isinstance(marks, Drive))
+
+
+def drives_of(target: Target) -> list[Path]:
+    return [root for root in mounted_drives() if is_drive_of(root, target)]
+
+
+def _bears(root: Path, marks: Drive) -> bool:
     try:
         # A second drive with the same label is mounted with a number after it.
         if marks.label and not re.fullmatch(rf"{re.escape(marks.label)} ?\d*", _label(root), re.I):
@@ -50,10 +65,6 @@ def is_drive_of(root: Path, marks: Drive) -> bool:
         )
     except OSError:
         return False
-
-
-def drives_of(marks: Drive) -> list[Path]:
-    return [root for root in mounted_drives() if is_drive_of(root, marks)]
 
 
 def _label(root: Path) -> str:

@@ -38,16 +38,15 @@ def examine() -> Findings:
     """Look for the tools and the boards of every built-in target. No port is opened."""
     targets = [load_target(name) for name in target_names()]
     users: dict[tuple[str, str], list[str]] = {}
-    drives = []
+    drives = [
+        Device(str(root), t.board, [t.name]) for t in targets for root in discover.drives_of(t)
+    ]
     for target in targets:
         needs = [("compiler", each.program) for each in target.compilers]
         if emulator := emulator_tool(target):
             needs.append(("emulator", emulator))
         for flasher in target.flashers:
-            if isinstance(flasher, Drive):
-                roots = discover.drives_of(flasher)
-                drives += [Device(str(root), target.board, [target.name]) for root in roots]
-            else:
+            if not isinstance(flasher, Drive):
                 needs.append(("flasher", "scp" if isinstance(flasher, Copy) else flasher.kind))
         for need in needs:
             users.setdefault(need, []).append(target.name)

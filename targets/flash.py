@@ -1,5 +1,6 @@
 """Putting firmware on a board. Where it goes is settled first, and never by a guess."""
 
+import logging
 import os
 import re
 from collections.abc import Callable, Sequence
@@ -46,7 +47,7 @@ def find_destination(
         port = next(iter(ports))
     if isinstance(flasher, Drive):
         root = _find_drive(target, flasher, to)
-        return Destination(str(root), partial(_drop, root, flasher), port)
+        return Destination(str(root), partial(_drop, root), port)
 
     tool = tools.first([flasher.kind], f"Flashing {target.name}")
     if to is not None:
@@ -74,7 +75,7 @@ def _choose_flasher(target: Target, via: str | None) -> Flasher:
     for flasher in target.flashers:
         if via in (None, flasher.kind):
             return flasher
-    kinds = " or ".join(each.kind for each in target.flashers)
+    kinds = " or ".join(dict.fromkeys(each.kind for each in target.flashers))
     raise InputError(f"{target.name} is flashed via {kinds}, not {via}.")
 
 
@@ -85,17 +86,17 @@ def _several(target: Target, names: Sequence[object], option: str) -> InputError
 
 def _find_drive(target: Target, marks: Drive, to: str | None) -> Path:
     if to is not None:
-        if not discover.is_drive_of(Path(to), marks):
+        if not discover.is_drive_of(Path(to), target):
             raise InputError(
                 f"{to} does not identify itself as the drive of {target.board}, by its "
                 f"{'label and ' if marks.label else ''}{marks.file}. Nothing was written."
             )
         return Path(to)
-    drives = discover.drives_of(marks)
+    drives = discover.drives_of(target)
     if len(drives) > 1:
         raise _several(target, drives, "--to")
     if not drives:
-        others = "".join(f", or use --via {f.kind}" for f in target.flashers if f is not marks)
+        others = "".join(f", or use --via {f.kind}" for f in target.flashers if f.kind != "drive")
         raise ToolError(
             f"No drive identifies itself as {target.board}. {marks.hint} "
             f"If it is mounted in an unusual place, name that with --to{others}."
@@ -103,9 +104,9 @@ def _find_drive(target: Target, marks: Drive, to: str | None) -> Path:
     return drives[0]
 
 
-def _drop(root: Path, marks: Drive, firmware: Firmware) -> None:
+def _drop(root: Path, firmware: Firmware) -> None:
     """The board programs each block as it arrives, so the file is written under its own name."""
-    if not discover.is_drive_of(root, marks):
+    if not discover.is_drive_of(root, firmware.target):
         raise ToolError(f"The board's drive has left {root}. Nothing was written.")
     written = False
     try:
@@ -116,14 +117,23 @@ def _drop(root: Path, marks: Drive, firmware: Firmware) -> None:
             os.fsync(file.fileno())
     except OSError as error:
         # A board that has its last block restarts, and takes the drive with it.
-        if not written or discover.is_drive_of(root, marks):
+        if not written or discover.is_drive_of(root, firmware.target):
             raise ToolError(f"Cannot write to {root}: {error.strerror}.") from error
 
 
 def _avrdude(flasher: Avrdude, port: str, firmware: Firmware) -> None:
-    device = str(Path(port).absolute()) if Path(port).exists() else port
+    # avrdude runs in another folder. On Windows, COM3 exists in every folder and is no path.
+    device = str(Path(port).absolute()) if os.name != "nt" and Path(port).exists() else port
     job = ["-q", "-P", device, "-U", f"flash:w:{firmware.image.name}:a"]
-    tools.run("avrdude", [*flasher.arguments, *job], firmware.image.parent, timeout=_TIMEOUT)
+    for baud in flasher.bauds:
+        arguments = [*flasher.arguments, "-b", str(baud), *job]
+        try:
+            tools.run("avrdude", arguments, firmware.image.parent, timeout=_TIMEOUT)
+            return
+        except ToolError as error:
+            if baud == flasher.bauds[-1] or "not in sync" not in str(error):
+                raise
+            logging.getLogger("perceptc").warning("No boot loader answers at %d baud.", baud)
 
 
 def _openocd(flasher: Openocd, probe: str | None, firmware: Firmware) -> None:

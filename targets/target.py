@@ -91,6 +91,8 @@ class Avrdude(Kind, frozen=True, tag="avrdude"):
     """A boot loader on the serial port."""
 
     arguments: tuple[str, ...]
+    bauds: Annotated[tuple[Positive, ...], NOT_EMPTY] = (115200,)
+    """The rates at which it may listen, in the order in which they are tried."""
 
 
 class Openocd(Kind, frozen=True, tag="openocd"):

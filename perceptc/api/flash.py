@@ -16,8 +16,8 @@ from perceptc.model.formats import Format
 from perceptc.targets.flash import Destination, find_destination
 from perceptc.targets.target import Target, load_target
 
-_SETTLE_SECONDS = 5.0
-"""For this long a board may still run its old firmware, or be off the USB bus."""
+_SETTLE_SECONDS = 15.0
+"""For this long a board may still run its old firmware or boot loader, or be off the USB bus."""
 
 
 @dataclass(frozen=True)
@@ -67,4 +67,4 @@ def _await_model(built: Build, port: str, written_to: str) -> None:
             if time.monotonic() > deadline:
                 error.args = (f"Wrote to {written_to}, but the check failed. {error}",)
                 raise
-            time.sleep(_SETTLE_SECONDS / 10)
+            time.sleep(_SETTLE_SECONDS / 30)

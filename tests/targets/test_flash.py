@@ -18,6 +18,8 @@ from perceptc.cli import main
 from perceptc.targets import discover
 from perceptc.targets.elf import read_program
 from perceptc.targets.emulate import build_simavr, serve
+from perceptc.targets.flash import find_destination
+from perceptc.targets.target import load_target
 from tests.support import need
 from tests.support.boards import bundled_model, ready
 
@@ -55,10 +57,10 @@ class Bench:
         self.drives.append(root)
         return root
 
-    def plug(self, device, usb, serial_number=None):
+    def plug(self, device, usb, serial_number=None, location=None):
         port = ListPortInfo(str(device), skip_link_detection=True)
         port.vid, port.pid = (int(part, 16) for part in usb.split(":"))
-        port.serial_number = serial_number
+        port.serial_number, port.location = serial_number, location
         self.ports.append(port)
 
     def fake(self, program, status=0):
@@ -109,6 +111,30 @@ def test_a_drive_that_is_not_the_board_is_never_written(bench, name):
     assert not bench.written()
 
 
+@pytest.mark.parametrize(("label", "status"), [("MICROBIT", 0), ("MAINTENANCE", 3)])
+def test_a_microbit_with_its_first_firmware_is_known_by_its_label(bench, label, status):
+    details = "DAPLink Firmware - see https://mbed.com/daplink\r\nVersion: 0234\r\n"
+    bench.mount(label, "DETAILS.TXT", details)
+    assert (bench.flash("microbit").exit_code, bool(bench.written())) == (status, status == 0)
+
+
+@pytest.mark.parametrize(
+    ("locations", "chosen"),
+    [
+        ({"ttyACM0": "1-2:1.0", "ttyACM1": "1-2:1.2"}, "ttyACM0"),
+        ({"COM10": "1-2:x.2", "COM9": "1-2:x.0"}, "COM9"),
+        ({"cu.usbmodem11": "20-1", "cu.usbmodem13": "20-1"}, "cu.usbmodem11"),
+        ({"ttyACM0": "1-2:1.0", "ttyACM2": "1-3:1.0"}, None),
+        ({"COM3": None, "COM4": None}, None),
+    ],
+)
+def test_the_two_ports_of_a_jlink_are_one_board(bench, locations, chosen):
+    bench.mount(*DRIVES["hifive1"])
+    for device, location in locations.items():
+        bench.plug(device, "1366:1051", location=location)
+    assert find_destination(load_target("hifive1")).port == chosen
+
+
 @pytest.mark.parametrize("option", ["--to", "--port"])
 def test_among_several_drives_the_user_chooses(bench, option):
     first, second = (bench.mount(*DRIVES["pico"]) for _ in range(2))
@@ -156,6 +182,28 @@ def test_avrdude_gets_no_port_by_a_guess(bench):
     bench.plug(bench.folder / "b", "2341:0043")
     result = bench.flash("uno")
     assert (result.exit_code, "Several" in result.stderr, log.exists()) == (2, True, False)
+
+
+@pytest.mark.parametrize(
+    ("complaint", "listens_at", "tried", "status"),
+    [
+        ("not in sync", 115200, ["115200"], 0),
+        ("not in sync", 57600, ["115200", "57600"], 0),
+        ("not in sync", 0, ["115200", "57600"], 3),
+        ("verification mismatch", 0, ["115200"], 3),
+    ],
+)
+def test_a_nanos_old_boot_loader_is_tried_when_optiboot_is_silent(
+    bench, monkeypatch, complaint, listens_at, tried, status
+):
+    log = bench.fake("avrdude")
+    (bench.folder / "avrdude").write_text(
+        '#!/bin/sh\nwhile [ "$1" != -b ]; do shift || exit 9; done\necho $2 >> "$0.log"\n'
+        f"[ $2 = {listens_at} ] || {{ echo {complaint}; exit 1; }}\n"
+    )
+    monkeypatch.setattr(flash_api, "identify", lambda *_: None)
+    result = bench.flash("uno", "--port", bench.folder / "nano")
+    assert (result.exit_code, log.read_text().split()) == (status, tried)
 
 
 def test_avrdude_flashes_a_simulated_uno_through_optiboot(bench):
