@@ -67,6 +67,7 @@ class Deck:
         self.run_size = RUN // max(self.features, 32) + 1
         self.n_runs = (self.size - 1) // self.run_size + 1
         self.n_piles = (self.n_runs - 1) // PILE_RUNS + 1
+
         kept = self.size if self.resident else self.hand_size
         pile = min(self.size, PILE_RUNS * self.run_size)
         table = zeros(3 + kept, self.features)
@@ -74,7 +75,8 @@ class Deck:
         numbers: uint32_t[::1] = np.empty(self.n_runs + pile, np.uint32)
         self.recipe, self.rows = address(floats[0, 0]), address(floats[3, 0])
         self.runs, self.order = address(numbers[0]), address(numbers[self.n_runs])
-        self.arrays = X, labels, floats, numbers
+        self.arrays = X, labels, floats, numbers  # Keeps alive what the pointers point to.
+
         self.mean_square = _choose_scaling(self, statistics.totals, statistics.rows, standardize)
         self.scaling = table[:3, : self.features].copy()
         for i in range(kept):
@@ -197,14 +199,9 @@ def _next_pile(deck: Deck) -> cython.void:
 @cython.exceptval(check=False)
 def _fill_hand(deck: Deck) -> Kernel:
     end: Py_ssize_t = min(deck.position + deck.hand_size, deck.pile_size)
-    order, count, rows, width = (
-        deck.order + deck.position,
-        end - deck.position,
-        deck.rows,
-        deck.width,
-    )
+    order, count = deck.order + deck.position, end - deck.position
+    rows, width, labels = deck.rows, deck.width, deck.labels
     hand: cython.pointer[Card] = deck.hand
-    labels = deck.labels
     if deck.resident:
         for k in range(count):
             hand[k] = Card(rows + order[k] * width, labels[order[k]], 1)

@@ -3,8 +3,8 @@
 # mypy: ignore-errors
 """The one training loop of every linear rule.
 
-A scheme turns a row into gaps: by how much the right answer leads a wrong one. `_respond` turns a
-gap into a step, and `_update` adds that many times the row to the weights.
+A multi-class scheme turns a row into gaps: by how much the right answer leads a wrong one. A gap
+that falls short calls for a step, and `_update` adds that many times the row to the weights.
 """
 
 from typing import Any
@@ -37,9 +37,10 @@ class Loop:
     ceiling = cython.declare(double, visibility="public")  # A higher loss ends the run.
 
     finished = cython.declare(cython.bint, visibility="readonly")
-    updated = cython.declare(cython.bint, visibility="readonly")  # In the latest epoch,
-    cost = cython.declare(double, visibility="readonly")  # as is the weight of the mistakes,
-    narrowest = cython.declare(cython.float, visibility="readonly")  # and the least gap answered.
+    # Of the latest epoch:
+    updated = cython.declare(cython.bint, visibility="readonly")
+    cost = cython.declare(double, visibility="readonly")  # The weight of the mistakes.
+    narrowest = cython.declare(cython.float, visibility="readonly")  # The least gap in the margin.
 
     deck: Deck
     arrays: list[Any]
@@ -173,6 +174,7 @@ def _learn_hand(loop: Loop) -> Kernel:
 @cython.nogil
 @cython.exceptval(check=False)
 def _tally(loop: Loop, card: Card, right: cython.bint) -> cython.void:
+    """Count a row that has had its turn."""
     loop.mistakes += not right
     if loop.deck.weighted and not right:
         loop.cost += card.weight

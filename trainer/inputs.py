@@ -16,6 +16,8 @@ from perceptc.trainer._labels import encode
 from perceptc.trainer.citizen import like_sklearn
 from perceptc.trainer.settings import ClassWeight
 
+_FRAME_BLOCK = 1 << 18  # Readings taken from a data frame at once, since it copies what it gives.
+
 
 def column_names(X: Any) -> tuple[str, ...] | None:
     """Return the names of a data frame's columns, if all of them are text."""
@@ -38,6 +40,11 @@ def by_name(X: Any, names: tuple[str, ...] | None) -> Any:
 
 def table(X: Any, dtype: type[np.floating[Any]] | None = None) -> NDArray[Any]:
     """Return rows one after another in memory: as `dtype`, or else as float32 or float64."""
+    if dtype and hasattr(X, "iloc") and X.ndim == 2 and X.size > _FRAME_BLOCK > X.shape[1]:
+        whole, step = np.empty(X.shape, dtype), _FRAME_BLOCK // X.shape[1]
+        for start in range(0, len(X), step):
+            whole[start : start + step] = table(X.iloc[start : start + step], dtype)
+        return whole
     rows = X if isinstance(X, np.ndarray) and not hasattr(X, "mask") else _array(X)
     if rows.ndim != 2:
         raise InputError(
@@ -79,6 +86,8 @@ def labels(y: Any, rows: int | None = None) -> NDArray[Any]:
     if y is None:
         raise InputError("Training requires y to be passed, but the target y is None.")
     flat = np.asarray(y)
+    if flat.dtype.kind == "U" and isinstance(y, list) and not all(isinstance(v, str) for v in y):
+        flat = np.array(y, object)  # numpy would spell a missing label as the text "nan".
     if flat.ndim == 2 and flat.shape[1] == 1:
         message = "A column-vector y was passed when a 1d array was expected. Pass y.ravel()."
         warnings.warn(message, like_sklearn("DataConversionWarning", UserWarning), stacklevel=3)
@@ -92,7 +101,7 @@ def find_classes(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.int16]]:
     """Return the sorted classes, and the index of each label among them."""
     real = y.dtype.kind == "f"
     try:
-        found = encode(y.astype(np.float64) + 0 if real else y)  # Adding 0 makes -0 into 0.
+        found = encode(np.add(y, 0, dtype=np.float64) if real else y)  # Adding 0 makes -0 into 0.
     except TypeError as error:
         raise InputError(
             "The labels cannot be sorted: some are missing, or text is mixed with numbers. "

@@ -13,6 +13,8 @@ from perceptc.trainer.learner import History, Learner, Progress, Separation
 from perceptc.trainer.settings import Settings
 
 MARGIN = 1.5
+START = 0.01
+"""The largest weight of a random start."""
 TOLERANCE = 0.001
 """The share by which the loss must fall for an epoch to count as a gain."""
 MAX_WEIGHTS = 1 << 24
@@ -37,7 +39,7 @@ class Linear(Learner):
         self.weights: Weights = zeros(scores, features)
         if settings.init == "random":
             start = self.weights[:, : self.features + 1]
-            start[:] = 0.01 * uniform(seed, start.size).reshape(start.shape)
+            start[:] = START * uniform(seed, start.size).reshape(start.shape)
         self.result = self.weights
         self.epochs = self.clock = 0
         self.lag = np.zeros(self.weights.shape) if settings.rule == "averaged" else None
@@ -98,11 +100,11 @@ class Linear(Learner):
         if settings.rule == "delta":
             rate = rate or _stable_rate(deck, batch)
             loop.squared, loop.ceiling = True, 100 * self.classes * deck.heaviest
-        loop.rate, loop.margin = (
-            (rate or 1) / batch,
-            (margin or 0) * deck.mean_square * deck.mean_weight,
-        )
-        if stop_early:
+            if settings.init == "random":  # On large raw readings, even the start loses much.
+                loop.ceiling *= 1 + START**2 * deck.mean_square
+        loop.rate = (rate or 1) / batch
+        loop.margin = (margin or 0) * deck.mean_square * deck.mean_weight
+        if stop_early:  # The more rows an epoch has, the more its loss can be trusted.
             loop.patience, loop.tolerance = min(max(500_000 // deck.size, 2), 20), TOLERANCE
         return loop
 

@@ -1,7 +1,6 @@
 """The estimator's parameters, checked."""
 
 from collections.abc import Callable, Mapping
-from math import inf
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,8 +61,11 @@ _FLAG = (bool, np.bool_)
 _ALLOWED: dict[str, tuple[Callable[[Any], object], str]] = {
     "rule": (RULES.__contains__, f"one of {', '.join(RULES)}"),
     "epochs": (lambda v: v is None or (isinstance(v, _WHOLE) and 0 < v < 2**62), "1 or more"),
-    "learning_rate": (lambda v: v is None or (isinstance(v, _REAL) and 0 < v < inf), "above 0"),
-    "margin": (lambda v: v is None or (isinstance(v, _REAL) and 0 <= v < inf), "0 or more"),
+    "learning_rate": (
+        lambda v: v is None or (isinstance(v, _REAL) and 1e-30 <= v <= 1e30),
+        "above 0, from 1e-30 to 1e30",
+    ),
+    "margin": (lambda v: v is None or (isinstance(v, _REAL) and 0 <= v <= 1e9), "0 to 1e9"),
     "batch_size": (lambda v: v is None or (isinstance(v, _WHOLE) and v > 0), "1 or more"),
     "multiclass": (MULTICLASS.__contains__, f"one of {', '.join(MULTICLASS)}"),
     "shuffle": (lambda v: isinstance(v, _FLAG), "True or False"),
