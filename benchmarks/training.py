@@ -127,9 +127,7 @@ def predicting():
 
 
 def memory():
-    print(
-        "\nPeak memory, MB\n\n| | Import and fit 400 x 16 | Added for 61 MB |\n|---|--:|--:|"
-    )
+    print("\nPeak memory, MB\n\n| | Import and fit 400 x 16 | Added for 61 MB |\n|---|--:|--:|")
     packages = {
         "perceptc": "epochs",
         "mantissa_perceptron": "epochs",

@@ -1,4 +1,4 @@
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport uint64_t
 
 cdef enum:
     HAND = 256  # The most cards in a hand.
@@ -13,7 +13,7 @@ cdef class Deck:
     cdef readonly Py_ssize_t size, features, width
     cdef readonly double mean_square, mean_weight, heaviest
     cdef readonly object scaling
-    cdef Card[HAND] hand
+    cdef Card* hand
     cdef Py_ssize_t count
 
     cdef const float* readings
@@ -21,11 +21,11 @@ cdef class Deck:
     cdef const float[::1] weights
     cdef float* recipe
     cdef float* rows
-    cdef uint32_t* order
-    cdef uint32_t* runs
+    cdef Card* cards
+    cdef Py_ssize_t* runs
     cdef tuple arrays
     cdef bint weighted, gaps, resident, shuffled
-    cdef Py_ssize_t hand_size, run_size, n_runs, n_piles, pile, pile_size, position
+    cdef Py_ssize_t hand_size, run_size, n_runs, n_piles, pile, left
     cdef uint64_t seed, state
 
     cdef void start(self, Py_ssize_t epoch, bint shuffled) noexcept nogil

@@ -15,7 +15,7 @@ import cython
 import numpy as np
 from cython import Py_ssize_t, address, cast, double
 from cython.cimports.libc.math import sqrt
-from cython.cimports.libc.stdint import uint32_t, uint64_t
+from cython.cimports.libc.stdint import uint64_t
 from cython.cimports.perceptc.model._columns import Column
 from cython.cimports.perceptc.model.simd import (
     LINE,
@@ -35,7 +35,7 @@ RESIDENT = cython.declare(Py_ssize_t, 1 << 19)  # The largest table that counts 
 LARGE_HAND = cython.declare(Py_ssize_t, 1 << 10)  # A hand from a large table.
 AHEAD = cython.declare(Py_ssize_t, 1 << 11)  # How far ahead its rows are asked for.
 RUN = cython.declare(Py_ssize_t, 1 << 13)
-PILE_RUNS = cython.declare(Py_ssize_t, 1024)  # The runs in a pile.
+PILE_RUNS = cython.declare(Py_ssize_t, 512)  # The runs in a pile.
 
 
 @cython.cclass
@@ -72,17 +72,19 @@ class Deck:
         pile = min(self.size, PILE_RUNS * self.run_size)
         table = zeros(3 + kept, self.features)
         floats: cython.float[:, ::1] = table
-        numbers: uint32_t[::1] = np.empty(self.n_runs + pile, np.uint32)
+        runs: Py_ssize_t[::1] = np.empty(self.n_runs, np.intp)
+        cards: cython.uchar[::1] = np.empty(pile * cython.sizeof(Card), np.uint8)
         self.recipe, self.rows = address(floats[0, 0]), address(floats[3, 0])
-        self.runs, self.order = address(numbers[0]), address(numbers[self.n_runs])
-        self.arrays = X, labels, floats, numbers  # Keeps alive what the pointers point to.
+        self.runs, self.cards = address(runs[0]), cast("Card *", address(cards[0]))
+        self.arrays = X, labels, floats, runs, cards  # Keeps alive what the pointers point to.
 
         self.mean_square = _choose_scaling(self, statistics.totals, statistics.rows, standardize)
         self.scaling = table[:3, : self.features].copy()
         for i in range(kept):
             self.rows[i * self.width + self.features] = 1
             if self.resident:
-                _standardise(self, self.rows + i * self.width, i, i)
+                readings = self.readings + i * self.features
+                _standardise(self, self.rows + i * self.width, readings, readings)
 
     def radius(self) -> float:
         """Return the length of the longest row."""
@@ -98,16 +100,23 @@ class Deck:
         """Begin a pass over the rows. Their order follows from the seed and the epoch alone."""
         self.state = _mix(_mix(self.seed) + epoch)
         self.shuffled = shuffled
-        self.pile = self.pile_size = self.position = 0
-        _insert(self, self.runs, 0, 0, self.n_runs)
+        self.pile = self.left = self.count = 0
+        for run in range(self.n_runs):
+            place = _place(address(self.state), run, shuffled)
+            self.runs[run], self.runs[place] = self.runs[place], run
 
     def deal(self):
         """Put the next `count` rows in `hand`, leaving out those of no weight."""
-        if self.position == self.pile_size:
-            if self.pile == self.n_piles:
-                return False
+        if self.left:
+            self.hand += self.count
+        elif self.pile < self.n_piles:
             _next_pile(self)
-        _fill_hand(self)
+        else:
+            return False
+        self.count = min(self.hand_size, self.left)
+        self.left -= self.count
+        if not self.resident:
+            _standardise_hand(self)
         return True
 
 
@@ -166,67 +175,52 @@ def _mix(state: uint64_t) -> uint64_t:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _insert(
-    deck: Deck, order: cython.pointer[uint32_t], size: uint64_t, first: uint32_t, count: Py_ssize_t
-) -> cython.void:
-    """Add `count` numbers from `first` up to the `size` in `order`, by Fisher and Yates."""
-    state, shuffled = deck.state, deck.shuffled
-    for i in range(count):
-        state = state * cast(uint64_t, 0xD1342543DE82EF95) + 1  # Steele and Vigna's multiplier.
-        place: uint64_t = (state >> 32) * (size + 1) >> 32 if shuffled else size
-        order[size] = order[place]
-        order[place] = first + i
-        size += 1
-    deck.state = state
+def _place(state: cython.pointer[uint64_t], size: uint64_t, shuffled: cython.bint) -> Py_ssize_t:
+    """Where the next item goes among `size` others, in Fisher and Yates's inside-out shuffle."""
+    state[0] = state[0] * cast(uint64_t, 0xD1342543DE82EF95) + 1  # Steele and Vigna's multiplier.
+    return (state[0] >> 32) * (size + 1) >> 32 if shuffled else size
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
 def _next_pile(deck: Deck) -> cython.void:
-    deck.pile_size = deck.position = 0
+    """Shuffle the next runs' cards together. Those of a large table point at raw readings."""
+    cards, labels, state, shuffled = deck.cards, deck.labels, deck.state, deck.shuffled
+    rows = cast(cython.p_const_float, deck.rows) if deck.resident else deck.readings
+    stride = deck.width if deck.resident else deck.features
+    size: Py_ssize_t = 0
     begin = deck.pile * deck.n_runs // deck.n_piles
     deck.pile += 1
     for run in range(begin, deck.pile * deck.n_runs // deck.n_piles):
-        first: Py_ssize_t = deck.runs[run] * deck.run_size
-        count: Py_ssize_t = min(deck.run_size, deck.size - first)
-        _insert(deck, deck.order, deck.pile_size, first, count)
-        deck.pile_size += count
+        first = deck.runs[run] * deck.run_size
+        for i in range(first, min(first + deck.run_size, deck.size)):
+            if not deck.weighted or deck.weights[i] > 0:
+                place = _place(address(state), size, shuffled)
+                cards[size] = cards[place]
+                cards[place].row, cards[place].label = rows + i * stride, labels[i]
+                cards[place].weight = deck.weights[i] if deck.weighted else 1
+                size += 1
+    deck.state, deck.hand, deck.left = state, cards, size
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _fill_hand(deck: Deck) -> Kernel:
-    end: Py_ssize_t = min(deck.position + deck.hand_size, deck.pile_size)
-    order, count = deck.order + deck.position, end - deck.position
-    rows, width, labels = deck.rows, deck.width, deck.labels
-    hand: cython.pointer[Card] = deck.hand
-    if deck.resident:
-        for k in range(count):
-            hand[k] = Card(rows + order[k] * width, labels[order[k]], 1)
-    else:
-        ahead = min(AHEAD // width + 1, deck.pile_size - end)
-        for k in range(count):
-            prefetch(labels + order[k + ahead])
-            _standardise(deck, rows + k * width, order[k], order[k + ahead])
-            hand[k] = Card(rows + k * width, labels[order[k]], 1)
-    deck.position, deck.count = end, count
-    if deck.weighted:
-        deck.count = 0
-        for k in range(count):
-            weight = deck.weights[order[k]]
-            hand[deck.count] = Card(hand[k].row, hand[k].label, weight)
-            deck.count += weight > 0
+def _standardise_hand(deck: Deck) -> Kernel:
+    hand, ahead = deck.hand, min(AHEAD // deck.width + 1, deck.left)
+    for k in range(deck.count):
+        row = deck.rows + k * deck.width
+        _standardise(deck, row, hand[k].row, hand[k + ahead].row)
+        hand[k].row = row
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _standardise(deck: Deck, row: Floats, i: Py_ssize_t, later: Py_ssize_t) -> cython.void:
-    """Put row `i` in `row`, and meanwhile ask the memory for the row `later`."""
+def _standardise(deck: Deck, row: Floats, readings: Readings, coming: Readings) -> cython.void:
+    """Put standardised `readings` in `row`, and meanwhile ask the memory for those `coming`."""
     features = deck.features
-    readings, coming = deck.readings + i * features, deck.readings + later * features
     centre, scale, fill = deck.recipe, deck.recipe + deck.width, deck.recipe + 2 * deck.width
     if features < LINE:
         prefetch(coming)

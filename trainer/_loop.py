@@ -154,8 +154,7 @@ def _close_batch(loop: Loop) -> cython.void:
 @cython.nogil
 @cython.exceptval(check=False)
 def _learn_hand(loop: Loop) -> Kernel:
-    hand: cython.pointer[Card] = loop.deck.hand
-    count = loop.deck.count
+    hand, count = loop.deck.hand, loop.deck.count
     if loop.classes == 2:
         for k in range(count):
             _tally(loop, hand[k], _side(loop, hand[k], 0, hand[k].label) > 0)

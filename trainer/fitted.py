@@ -172,9 +172,9 @@ def _product(layer: Layer, values: NDArray[Any]) -> NDArray[np.float64]:
 
 
 def _thinned(rows: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Copy the rows, or a bounded random sample of them."""
+    """Copy the rows, or a random one from each of a bounded number of stretches."""
     most = max(_SAMPLE_READINGS // rows.shape[1], _SAMPLE_ROWS)
     if len(rows) <= most:
         return rows.copy()
-    places = (uniform(0, most).astype(np.float64) + 1) * (len(rows) / 2)
-    return np.asarray(rows[places.astype(np.intp)])
+    places = (np.arange(0.5, most) + uniform(0, most) / 2) * (len(rows) / most)
+    return np.asarray(rows.take(places.astype(np.intp), axis=0))
