@@ -120,6 +120,7 @@ def _field(at: Text, end: Text, delimiter: cython.uchar, quote: cython.uchar) ->
 
 def split(text: bytes, offset: cython.Py_ssize_t, delimiter: cython.uchar, quote: cython.uchar):
     """Return the fields of the record at `offset`, quotes and all, and where the next starts."""
+    assert text.endswith(b"\n")
     start: Text = text
     at: Text = _past_blanks(start + offset, delimiter)
     fields = []
@@ -152,6 +153,7 @@ def scan(
     with the wrong width, no number or a comment's start, the `header`, and all if `careful`.
     Returns the count of rows and the next line number.
     """
+    assert not text or text.endswith(b"\n")
     at: Text = text
     end: Text = at + len(text)
     width: cython.Py_ssize_t = len(columns)
@@ -196,6 +198,9 @@ def scan(
             if stop[0] == NEWLINE:
                 break
             at = _past_blanks(stop + 1, delimiter)
+            if delimiter == SPACE and at[0] == NEWLINE:
+                stop = at
+                break
         at = stop + 1
         doubtful |= column < width or not numbers
         if at - record == len(header) and record[0] == header[0]:

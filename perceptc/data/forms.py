@@ -99,8 +99,15 @@ def workbook(file: BinaryIO, source: str, sheet: str | None) -> Text:
             f"Choose a sheet of {source} with --sheet. It has: {', '.join(book.sheet_names)}."
         )
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(sheets[tables[0]])
+    csv.writer(text, lineterminator="\n").writerows(map(_spelt, row) for row in sheets[tables[0]])
     return Text(iter([text.getvalue().encode()]), delimiter=",")
+
+
+def _spelt(cell: object) -> str:
+    """A number that no decimal comma in the cells beside it can make unclear."""
+    if not isinstance(cell, float):
+        return str(cell)
+    return f"{cell}0" if re.fullmatch(r"-?\d+\.\d{3}", str(cell)) else str(cell).removesuffix(".0")
 
 
 def _is_data(row: Sequence[object]) -> bool:

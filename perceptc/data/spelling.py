@@ -46,7 +46,8 @@ class Style:
         text = re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", text.replace("\N{MINUS SIGN}", "-"))
         if re.fullmatch(r"0[xX][0-9a-fA-F]{1,16}", text):
             return float(int(text, 16))
-        mark = self.mark or _mark(text) or "."
+        one_mark = text.count(".") + text.count(",") == 1
+        mark = (_mark(text) if one_mark or not self.mark else None) or self.mark or "."
         if not _NUMBER[mark].fullmatch(text) or (not self.mark and _is_unclear(text, ",")):
             return None
         return float(re.sub(rf"[^-+\w{mark}]", "", text).replace(",", "."))
@@ -61,7 +62,8 @@ def styles(columns: Sequence[Sequence[str]], delimiter: str, decimal: str | None
     usual = decimal or _commonest([mark for column in marks for mark in column])
     result = []
     for column, shown in zip(numbers, marks, strict=True):
-        mark = decimal or _commonest(shown) or usual
+        mixed = 5 * min(shown.count("."), shown.count(",")) > len(shown)
+        mark = decimal or (None if mixed else _commonest(shown) or usual)
         if not mark:
             _refuse_unclear([match[1] for match in column], delimiter)
         units = [match[2] or "" for match in column]

@@ -34,12 +34,15 @@ def position_of(name: str | None) -> int | None:
 
 
 def match_names(wanted: Sequence[str], names: Sequence[str]) -> list[int | None]:
-    """Find each name: as it is, or else in another letter case if just one spare name fits."""
-    exact = {name: index for index, name in enumerate(names)}
-    loose: dict[str, int | None] = {}
-    for name in set(names) - set(wanted):
-        loose[key(name)] = None if key(name) in loose else exact[name]
-    return [exact[name] if name in exact else loose.pop(key(name), None) for name in wanted]
+    """Find each name: as it is, in another letter case, or with other spacing, if just one fits."""
+    found: list[int | None] = [None] * len(wanted)
+    for form in (str, key, lambda name: re.sub("[ _]", "", key(name)) or name):
+        spare: dict[str, int | None] = {}
+        for index in set(range(len(names))) - set(found):
+            spare[form(names[index])] = None if form(names[index]) in spare else index
+        pairs = zip(wanted, found, strict=True)
+        found = [spare.pop(form(name), None) if at is None else at for name, at in pairs]
+    return found
 
 
 def locate(ref: ColumnRef, names: Sequence[str]) -> int | None:

@@ -52,6 +52,10 @@ FORMS = {
     "decimal commas and tabs": lambda lines: each(";", "\t")(german(lines)),
     "decimal commas and spaces": lambda lines: each(";", " ")(german(lines)),
     "decimal commas in quotes": each(r"(-?\d+)\.(\d+)", r'"\1,\2"'),
+    "both decimal marks": lambda x: (
+        [re.sub(r"(\.\d+;\S+)\.", r"\1,", y.replace(",", ";")) for y in x[:30]]
+        + each(",", ";")(x[30:])
+    ),
     "units": each(r"(\.\d+),(\S+?),", r"\1 m/s2,\2°C,", header=False),
     "hexadecimal": each(r",(\d+),", lambda match: f",{int(match[1]):#x},"),
     "leading zeros": each(r",(\d+),", r",00\1,"),
@@ -234,6 +238,20 @@ def test_a_workbook(read, lines, tmp_path):
         assert_same(read_training(path, sheet=None if name == "May" else name), read(lines))
     with pytest.raises(InputError, match=r"--sheet.*May, June"):
         read_training(path)
+
+
+def test_a_workbooks_numbers_stand_beside_texts_with_decimal_commas(tmp_path):
+    need_module("openpyxl")
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    for row in [[410, "label"], ["2,5", "a"], [1.234, "b"], ["1.234,5", "a"], [7, "b"]]:
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    for decimal in (None, "comma"):
+        data = read_training(tmp_path / "a.xlsx", decimal=decimal)
+        assert data.X[:, 0].tolist() == np.float32([2.5, 1.234, 1234.5, 7]).tolist()
+        assert data.names == ("410",)
 
 
 @pytest.mark.parametrize(

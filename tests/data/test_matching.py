@@ -67,6 +67,11 @@ def test_names_that_differ_only_in_case_stay_apart(file, read):
     assert read_for(model, file("T,t\n5,6\n")).X.tolist() == [[6, 5]]
 
 
+def test_names_match_with_other_spacing(file, read):
+    model = wanted(read("air_temp,a-b,a b,label\n1,2,3,x\n3,4,5,y\n"))
+    assert read_for(model, file("A B,Air Temp,A-B\n5,6,7\n")).X.tolist() == [[6, 7, 5]]
+
+
 def test_every_row_is_kept_for_prediction(file, read, lines):
     path = file("ax,ay,light,state\n1,2,3,\n?,inf,3,new\n?,?,?,walk\n", "new.csv")
     expected = [[1, 2, 3], [np.nan, np.inf, 3], [np.nan] * 3]

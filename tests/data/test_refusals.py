@@ -17,7 +17,7 @@ from perceptc.errors import InputError
         ("0.5,ovf,300,walk", "number column 'ay': line 11 ('ovf')"),
         ("0.5,1.51.5,300,walk", "number column 'ay': line 11 ('1.51.5')"),
         ("0.5,12abc,300,walk", "number column 'ay': line 11 ('12abc')"),
-        ('0.5,"1,5",300,walk', "number column 'ay': line 11 ('1,5')"),
+        ("0.5,1.512.345,300,walk", "number column 'ay': line 11 ('1.512.345')"),
         ("0.5,inf,300,walk", "infinity in 'ay': line 11"),
         ("0.5,1e39,300,walk", "infinity in 'ay': line 11"),
         ('0.5,"1.5', "without 4 fields: line 11"),
@@ -29,6 +29,11 @@ def test_a_bad_line_is_skipped_and_shown(read, lines, line, note):
     assert (data.X == read(lines).X).all()
     assert len(data.notes) == 1
     assert note in data.notes[0]
+
+
+def test_a_trailing_space_is_not_a_gap(read):
+    data = read(["label a b", *["x 1 2 ", "y 3 4 "] * 5, "x 5 ", "y 3 4 "])
+    assert "without 3 fields: line 12" in data.notes[0]
 
 
 def test_a_last_number_that_is_cut_short_is_skipped(file, lines):
@@ -54,6 +59,7 @@ def test_many_bad_lines_stop_it(read, lines, bad):
         ("label\nx\ny\nx\ny\n", "no column to use"),
         ("a,b,label\n1,5,2,5,x\n3,5,4,5,y\n", "3 names.*5 fields"),
         ("a;label\n1,234;x\n987;y\n", "'1,234'.*--decimal"),
+        ("a;label\n1.5;x\n2,5;y\n1,234;x\n", "'1,234'.*--decimal"),
         ("a;label\n1.230;x\n987;y\n", "'1.230'.*--decimal"),
         ("a,b,label\n1,2,x\n3,4,y\nb,a,label\n5,6,x\n", "another header on line 4"),
         ("a,label\n" + "1 V,x\n900 mV,y\n2 V,x\n800 mV,y\n3 V,x\n", "'1 V'"),
