@@ -165,11 +165,11 @@ class Perceptron(Citizen):
     @property
     def coef_(self) -> NDArray[np.float64]:
         """A linear model's weights for readings in their own units, one row per score."""
-        return self._fitted.linear.weights
+        return self._fitted.linear.weights.copy()
 
     @property
     def intercept_(self) -> NDArray[np.float64]:
-        return self._fitted.linear.bias
+        return self._fitted.linear.bias.copy()
 
     @property
     def mistakes_(self) -> tuple[int, ...]:

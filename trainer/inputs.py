@@ -136,7 +136,10 @@ def row_weights(
     """Return what each row's steps are multiplied by, or None if all rows count alike."""
     if by_class is None and by_row is None:
         return None
-    weights = np.ones(len(indices), np.float32) if by_row is None else np.asarray(by_row)
+    try:
+        weights = np.asarray(np.ones_like(indices) if by_row is None else by_row, np.float32)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"sample_weight must hold numbers only: {error}.") from error
     if weights.shape != indices.shape:
         raise InputError(f"sample_weight must hold one weight per row, not shape {weights.shape}.")
     factors: NDArray[Any] = np.ones(len(classes))
@@ -149,7 +152,7 @@ def row_weights(
     elif by_class == "balanced":
         totals = np.bincount(indices, weights, len(classes))
         np.divide(totals.mean(), totals, factors, where=totals > 0)
-    result = np.multiply(weights, factors.astype(np.float32)[indices], dtype=np.float32)
+    result = weights * factors.astype(np.float32)[indices]
     if not (result.min() >= 0 and 0 < result.max() < np.inf):
         raise InputError("Class and sample weights must be finite, not negative and not all zero.")
     return result

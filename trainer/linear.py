@@ -47,7 +47,7 @@ class Linear(Learner):
     def train(self, deck: Deck, settings: Settings, progress: Progress | None) -> History:
         history = History([], [])
         loop = self._loop(deck, settings)
-        first, epochs = loop.epoch, settings.epochs or default_epochs(self.features)
+        first, epochs = loop.epoch, settings.epochs or _default_epochs(deck)
         pocket = _Pocket(self, deck, loop) if settings.rule == "pocket" else None
         while not loop.finished and loop.epoch < first + epochs:
             epoch = loop.epoch
@@ -135,9 +135,9 @@ class _Pocket:
                 self.best, self.cost = weights.copy(), cost
 
 
-def default_epochs(features: int) -> int:
-    """Stopping is what keeps a model from overfitting, and few features need less of that."""
-    return max(30, 1000 // (features + 1))
+def _default_epochs(deck: Deck) -> int:
+    """Few features can take more epochs without overfitting, and very many rows need fewer."""
+    return int(min(max(30, 1000 // (deck.features + 1)), max(10, 10_000_000 // deck.size)))
 
 
 def _stable_rate(deck: Deck, batch: int) -> float:

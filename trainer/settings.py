@@ -55,6 +55,12 @@ class Settings(NamedTuple):
         return {k: v.item() if isinstance(v, np.generic) else v for k, v in values.items()}
 
 
+def _is_weighting(value: Any) -> bool:
+    if isinstance(value, Mapping):
+        return all(isinstance(weight, _REAL) for weight in value.values())
+    return isinstance(value, str) and value == "balanced"
+
+
 _WHOLE = (int, np.integer)
 _REAL = (int, float, np.integer, np.floating)
 _FLAG = (bool, np.bool_)
@@ -71,7 +77,7 @@ _ALLOWED: dict[str, tuple[Callable[[Any], object], str]] = {
     "shuffle": (lambda v: isinstance(v, _FLAG), "True or False"),
     "init": ((None, *INITS).__contains__, f"one of {', '.join(INITS)}"),
     "class_weight": (
-        lambda v: v is None or isinstance(v, Mapping) or (isinstance(v, str) and v == "balanced"),
+        lambda v: v is None or _is_weighting(v),
         'None, "balanced" or a dict from label to weight',
     ),
     "early_stopping": (lambda v: v is None or isinstance(v, _FLAG), "True, False or None"),

@@ -133,12 +133,19 @@ def test_frames_match_by_name():
         (X, Y, {"batch_size": 0}, "batch_size must be"),
         (X, Y, {"rule": "delta", "margin": 1}, "no margin"),
         (X, Y, {"class_weight": {"1": 2}}, "names '1'"),
+        (X, Y, {"class_weight": {1: "high"}}, "class_weight must be"),
         (X, Y, {"class_weight": {1: -2}}, "not negative"),
     ],
 )
 def test_bad_input_is_refused_in_words(rows, y, options, message):
     with pytest.raises(InputError, match=message):
         Perceptron(**options).fit(rows, y)
+
+
+@pytest.mark.parametrize("weights", [["a"] * 60, [1] * 59, [0] * 60, [np.nan] * 60])
+def test_bad_sample_weights_are_refused(weights):
+    with pytest.raises(InputError, match="weight"):
+        Perceptron().fit(X, Y, weights)
 
 
 def test_partial_fit_refuses_what_it_cannot_go_on_with():

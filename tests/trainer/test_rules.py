@@ -163,6 +163,9 @@ def test_early_stopping():
     assert Perceptron("perceptron", epochs=3000).fit(X, y).n_epochs_ == 3000
     assert Perceptron("perceptron", epochs=3000, early_stopping=True).fit(X, y).n_epochs_ < 200
     assert Perceptron().fit(*blobs(300_000, noise=1)).n_epochs_ <= 5
+    X, _ = blobs(1_000_000)
+    tight = Perceptron().fit(X, X[:, 0] > X[:, 1])  # Its loss would go on falling for ever.
+    assert tight.n_epochs_ == 10 and tight.score(X, X[:, 0] > X[:, 1]) > 0.999
 
 
 def test_balanced_weights_find_a_rare_fault():
