@@ -13,7 +13,8 @@ from tests.support import need, need_module
 
 ROOT = Path(__file__).parent.parent
 FOLDERS = ("trainer", "codegen", "firmware_templates", "targets")
-ENVIRONMENT = {**os.environ, "PYTHONPATH": ""}
+# What is packed is under test here, not its speed, and unoptimised loops compile much sooner.
+ENVIRONMENT = {**os.environ, "PYTHONPATH": "", "CC": """sh -c 'exec cc "$@" -O0' cc"""}
 PIP_INSTALL = ["-m", "pip", "install", "--no-deps", "--no-index", "--no-build-isolation"]
 
 
@@ -27,7 +28,7 @@ def run(*command, **options):
 @pytest.fixture
 def repository(tmp_path):
     """A repository of the tracked files as they are now, committed or not."""
-    need("git")
+    need("git", "cc")
     need_module("build", "Cython", "unicorn")
     if not (ROOT / ".git").exists():
         pytest.skip("this is not a git checkout")

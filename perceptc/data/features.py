@@ -29,7 +29,8 @@ def kind_of(table: Table, column: int) -> Kind:
         return "empty" if np.isnan(cells[:100]).all() and np.isnan(cells).all() else "numbers"
     plain, vocabulary = ~np.isnan(cells), table.vocabulary
     n_numbers, texts = int(np.count_nonzero(plain)), Counter[str]()
-    for bits, count in zip(*np.unique(table.bits(column)[~plain], return_counts=True), strict=True):
+    found, counts = np.unique(table.bits(column)[~plain], return_counts=True)
+    for bits, count in zip(found.tolist(), counts.tolist(), strict=True):
         if bits in vocabulary.numbers:
             n_numbers += count
         elif bits != UNLISTED and not is_gap(vocabulary.spell(bits)):

@@ -65,7 +65,7 @@ class Grid:
             points = np.clip(points, 0, self.top)
             gaps = gap(points).astype(np.float64)
             if not gaps.all():
-                return points[np.flatnonzero(gaps == 0)]
+                return np.asarray(points[gaps == 0])
             order = np.argsort(gaps)
             points, gaps = points[order], gaps[order]
             b, c = rng.integers(0, _POPULATION, (2, 4 * _POPULATION))

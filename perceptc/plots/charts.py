@@ -38,7 +38,7 @@ def confusion(figure: SubFigure, classes: Sequence[Label], counts: NDArray[np.in
     image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
     figure.colorbar(image, label="share of the true class", format=PercentFormatter(1))
     if len(classes) <= _MOST_COUNTS:
-        for row, column in np.argwhere(counts):
+        for row, column in np.argwhere(counts).tolist():
             colour = "white" if shares[row, column] > 0.5 else "black"
             text = f"{counts[row, column]:,}"
             axes.text(column, row, text, color=colour, ha="center", va="center", size="small")
