@@ -110,7 +110,7 @@ def _grid(fixed: Mapping[str, Any]) -> list[dict[str, Any]]:
             free = {k: v for k, v in pairs if v is not None and fixed.get(k) is None}
             if free not in grid:
                 grid.append(free)
-    return grid
+    return grid or [{}]  # What was fixed clashes, and the estimator will say how.
 
 
 class _Trial:

@@ -72,6 +72,7 @@ def snapshot():
         ("plot door.json --kind boundary", "labelled data"),
         ("plot door.json door.csv --features tilt sound", "sound"),
         ("train door.csv -o -", "Name a model file"),
+        ("train door.csv --tune --rule pocket --hidden 4 -o out", "hidden"),
         ("_options", "No such command"),
     ],
 )
