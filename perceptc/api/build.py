@@ -52,12 +52,19 @@ def build(
 
     Firmware that does not fit the board is refused, with the options that would make it fit.
     """
+    check_options(options)
     target, model = load_target(target), as_model(model)
     folder = Path("build", target.name) if output is None else output
     try:
         return _build(model, target, format, folder, options)
     except DoesNotFit as error:
         raise DoesNotFit(f"{error} {_remedy(model, target, format, options)}") from None
+
+
+def check_options(options: BuildOptions) -> None:
+    """Refuse a misspelt keyword, as a function with named parameters would."""
+    if unknown := sorted(options.keys() - BuildOptions.__optional_keys__):
+        raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
 
 
 def _build(

@@ -12,14 +12,14 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from perceptc.api.build import BuildOptions
+from perceptc.api.build import BuildOptions, check_options
 from perceptc.api.emulate import emulate
 from perceptc.api.models import ModelLike, as_model
 from perceptc.data.bundled import BUNDLED, bundled_path
 from perceptc.data.dataset import Dataset
 from perceptc.data.read import Sources, read_for
 from perceptc.data.windows import require_window
-from perceptc.errors import InputError
+from perceptc.errors import InputError, ToolError
 from perceptc.files import StrPath
 from perceptc.harness import streams, vectors
 from perceptc.harness.compare import compare
@@ -45,58 +45,23 @@ def verify(
     format: Format | None = None,
     *,
     port: str | None = None,
-    data: Data = None,
-    rows: int | None = None,
-    baud: int | None = None,
-    dtr: bool | None = None,
-    timeout: float = TIMEOUT,
-    trace: Trace | None = None,
-    progress: Progress | None = None,
-    **options: Unpack[BuildOptions],
+    **options: Any,
 ) -> Report:
     """Compare a device's scores and classes with the host reference's, bit for bit.
 
     Without `port`, it builds firmware for `target` and runs it on an emulator. With it, it talks
-    to what is there, in whichever format that has unless `format` says; `target`, `baud` and
-    `dtr` then only set the port up. `data` is files or an array of real rows, of which at most
-    `rows` are sent. `timeout` is the seconds to wait for one reply, and `trace` takes each frame.
+    to what is there, in whichever format that has unless `format` says. `options`, such as `data`
+    for real rows, are those of `verify_all`.
 
     The report is true if the device passed. Trouble with the link raises `ToolError`.
     """
-    if port is not None:
-        (report,) = verify_all(
-            model,
-            [port],
-            target,
-            format,
-            data=data,
-            rows=rows,
-            baud=baud,
-            dtr=dtr,
-            timeout=timeout,
-            trace=trace,
-            progress=progress,
-        )
-        return _unless_link_error(report)
-    if target is None:
-        raise InputError("Name a target to emulate (--target), or the port of a board (--port).")
-    target, model = load_target(target), as_model(model)
-    check = _Check(model, format, data, rows, timeout, progress)
-    with emulate(model, target, format or "int16", **options) as (built, emulator):
-        if isinstance(target.emulator, Native):
-            responder = Responder("native", "a native process, not a chip", emulator.tick_unit)
-        else:
-            words = f"an emulator, {emulator.name}, not hardware"
-            responder = Responder("emulator", words, emulator.tick_unit)
-        report = check.run(Port(emulator.port, line_for(target)), target, responder, trace)
-        firmware = built.firmware
-        report.flash, report.ram, report.stack = firmware.flash, firmware.ram, firmware.stack
-        return _unless_link_error(report)  # Inside the block, where a crashed emulator says why.
+    (report,) = verify_all(model, None if port is None else [port], target, format, **options)
+    return _unless_link_error(report)
 
 
 def verify_all(
     model: ModelLike,
-    ports: Sequence[str],
+    ports: Sequence[str] | None,
     target: Target | StrPath | None = None,
     format: Format | None = None,
     *,
@@ -107,13 +72,26 @@ def verify_all(
     timeout: float = TIMEOUT,
     trace: Trace | None = None,
     progress: Progress | None = None,
+    **building: Unpack[BuildOptions],
 ) -> list[Report]:
-    """`verify` several devices at once. Trouble with a link ends up in that port's report."""
+    """`verify` several devices at once. Trouble with a link ends up in that port's report.
+
+    `target`, `baud` and `dtr` set the ports up. If `ports` is None, the one device is the target's
+    emulator, and only then is firmware built. `data` is files or an array of real rows, of which at
+    most `rows` are sent. `timeout` is the seconds to wait for a reply. `trace` takes each frame.
+    """
+    check_options(building)
+    board, model = None if target is None else load_target(target), as_model(model)
+    check = _Check(model, format, data, rows, timeout, progress)
+    if ports is None:
+        if board is None:
+            raise InputError("Name a target to emulate (--target), or a board's port (--port).")
+        if (baud, dtr) != (None, None):
+            raise InputError("--baud and --dtr set up a board's --port. Add it, or omit them.")
+        return [_emulated(check, model, board, format or "int16", trace, building)]
     if not ports or len({os.path.realpath(port) for port in ports}) < len(ports):
         raise InputError("Give one or more ports, and each of them once.")
-    board = None if target is None else load_target(target)
     line = line_for(board, baud, dtr)
-    check = _Check(as_model(model), format, data, rows, timeout, progress)
 
     def run(port: Port) -> Report:
         named = trace and (lambda text: trace(f"{port.name} {text}"))
@@ -206,6 +184,32 @@ class _Check:
             self._done += 1
             if self._progress:
                 self._progress(self._done, self._total)
+
+
+def _emulated(
+    check: _Check,
+    model: Model,
+    target: Target,
+    format: Format,
+    trace: Trace | None,
+    building: BuildOptions,
+) -> Report:
+    report = None
+    try:
+        with emulate(model, target, format, **building) as (built, emulator):
+            if isinstance(target.emulator, Native):
+                responder = Responder("native", "a native process, not a chip", emulator.tick_unit)
+            else:
+                words = f"an emulator, {emulator.name}, not hardware"
+                responder = Responder("emulator", words, emulator.tick_unit)
+            report = check.run(Port(emulator.port, line_for(target)), target, responder, trace)
+            firmware = built.firmware
+            report.flash, report.ram, report.stack = firmware.flash, firmware.ram, firmware.stack
+            return _unless_link_error(report)  # Inside the block, a crashed emulator says why.
+    except ToolError as error:
+        if report is None or report.cause is None:
+            raise
+        return replace(report, error=str(error))
 
 
 def _recordings(model: Model, data: Data) -> list[Rows] | None:

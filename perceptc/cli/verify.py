@@ -65,13 +65,16 @@ def command(
     """
     from perceptc.api.build import BuildOptions
     from perceptc.api.outputs import keep_inputs
-    from perceptc.api.verify import verify, verify_all
+    from perceptc.api.verify import verify_all
     from perceptc.data.read import read_for
     from perceptc.harness import junit as xml
     from perceptc.model.file import load
 
     keep_inputs(junit, model, target, *data)
     building = {name: options.pop(name) for name in BuildOptions.__annotations__}
+    given = [f"--{name.replace('_', '-')}" for name, value in building.items() if value]
+    if ports and given:
+        note(f"Ignoring {', '.join(given)}: with --port, nothing is built.")
     trained = load(model)
     dataset = read_for(trained, data, **options) if data else None
     for line in dataset.notes if dataset else ():
@@ -79,10 +82,8 @@ def command(
     with progress("Verifying") as advance:
         how: dict[str, Any] = {"data": dataset, "rows": rows, "timeout": timeout}
         how |= {"trace": note} if trace else {"progress": advance}
-        if ports:
-            reports = verify_all(trained, ports, target, format, baud=baud, dtr=dtr, **how)
-        else:
-            reports = [verify(trained, target, format, **how, **building)]
+        how |= {"baud": baud, "dtr": dtr}
+        reports = verify_all(trained, ports or None, target, format, **how, **building)
 
     passed = sum(report.passed for report in reports)
     if as_json:

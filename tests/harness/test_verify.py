@@ -80,12 +80,25 @@ def test_the_vectors_of_the_widest_model_are_bounded_and_repeat():
 def test_the_port_of_emulate_is_not_called_a_board(cli):
     need("cc")
     with emulate(MODEL, "host", "float32") as (_, emulator):
-        result = cli("--port", emulator.port, "--target", "host")
+        result = cli("--port", emulator.port, "--target", "host", "--optimize", "size")
     assert result.exit_code == 0
+    assert "Ignoring --optimize" in result.stderr
     assert "float32" in result.stdout
     assert "emulator" in result.stdout
     assert "board" not in result.stdout
     assert " 0 real" in result.stdout
+
+
+def test_a_crashed_emulator_is_reported_in_json_and_junit(cli, tmp_path, monkeypatch):
+    need("cc")
+    crash = (
+        '#include <stdio.h>\nint main(void) { getchar(); fputs("bus fault", stderr); return 9; }'
+    )
+    monkeypatch.setattr("perceptc.api.build.firmware_sources", lambda *_: {"main.c": crash})
+    result = cli("--target", "host", "--json", "--junit", tmp_path / "out.xml", "--timeout", 0.3)
+    assert (result.exit_code, json.loads(result.stdout)["outcome"]) == (3, "link error")
+    assert "bus fault" in result.stderr
+    assert "bus fault" in (tmp_path / "out.xml").read_text()
 
 
 def test_a_hardware_port_is_called_a_board_and_its_bootloader_is_waited_for(chips, monkeypatch):
@@ -227,6 +240,8 @@ def test_bad_arguments_are_refused_before_any_port_is_opened(cli, tmp_path):
     port = tmp_path / "port"
     for words, message in [
         ([], "--target"),
+        (["--target", "host", "--baud", 9600], "--port"),
+        (["--target", "host", "--no-dtr"], "--port"),
         (["--port", port, "--baud", 1200], "bootloader"),
         (["--port", port, "--port", port], "once"),
         (["--port", "nonsense://x"], "not the name of a serial port"),
@@ -238,6 +253,8 @@ def test_bad_arguments_are_refused_before_any_port_is_opened(cli, tmp_path):
         assert (result.exit_code, message in result.stderr) == (2, True), result.stderr
     with pytest.raises(InputError, match="6 features"):
         verify(MODEL, port=str(port), data=X[:, :3])
+    with pytest.raises(TypeError, match="optimise"):
+        verify(MODEL, port=str(port), optimise="size")
 
 
 def test_data_is_read_as_for_predict(cli, chips, tmp_path):
