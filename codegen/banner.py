@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from perceptc.codegen.spelling import comment
-from perceptc.model.device import DeviceModel, Scale
-from perceptc.model.features import Feature
+from perceptc.model.device import DeviceModel
+from perceptc.model.features import Feature, Scale
 
 
 def banner_table(device: DeviceModel) -> list[str]:

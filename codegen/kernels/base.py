@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from perceptc.model.device import DeviceLayer, Scale
+from perceptc.model.device import DeviceLayer
+from perceptc.model.features import Scale
 
 MOST_UNROLLED = 20_000
 """Products in one unrolled kernel. Past this, no cache holds the code."""
@@ -113,6 +114,8 @@ class Architecture:
     q_lanes: int = 1
     """How many converted integers its kernels load at once, from an aligned buffer."""
     includes: tuple[str, ...] = ()
+    naked: bool = False
+    """Its kernels are functions of nothing but assembly."""
     supplants: bool = False
     """Wherever it has a kernel, that beats portable C in both time and flash."""
     step_cost: float = 1

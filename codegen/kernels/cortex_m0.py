@@ -55,6 +55,7 @@ ARCHITECTURE = Architecture(
     "Cortex-M0",
     kernels,
     guard="defined(__GNUC__) && defined(__thumb__) && __ARM_ARCH >= 6",
+    naked=True,
     q_bytes=4,
     step_bytes=2.4,
 )

@@ -146,6 +146,7 @@ ARCHITECTURE = Architecture(
     kernels,
     guard="defined(__GNUC__) && defined(__ARMEL__) && defined(__ARM_FEATURE_SIMD32) && "
     "defined(__ARM_FP) && \\\n    (defined(__ARM_FEATURE_UNALIGNED) || defined(__linux__))",
+    naked=True,
     q_bytes=2,
     q_lanes=2,
     step_cost=0.8,

@@ -12,7 +12,8 @@ from benchmarks.bare.program import build
 from perceptc.codegen import plan
 from perceptc.codegen.header import render_header
 from perceptc.model import reference
-from perceptc.model.device import DeviceLayer, Scale
+from perceptc.model.device import DeviceLayer
+from perceptc.model.features import Scale
 from perceptc.model.quantise import quantise
 from tests.support import need
 from tests.support.bare import check_bare, need_chip

@@ -55,6 +55,20 @@ def test_link_time_optimisation_keeps_the_bits(chip):
     check_bare(cases(chip)[2:8], chip, flags=["-Os", "-flto"])
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("chip", ["cortex-m0", "cortex-m4", "rv32"])
+def test_code_that_the_compiler_adds_to_functions_keeps_the_bits(chip, compiler):
+    hooks = """
+        #define HOOK __attribute__((used, no_instrument_function, no_stack_protector)) void
+        unsigned __stack_chk_guard;
+        HOOK __stack_chk_fail(void) { __builtin_trap(); }
+        HOOK __cyg_profile_func_enter(void *callee, void *site) { (void)callee, (void)site; }
+        HOOK __cyg_profile_func_exit(void *callee, void *site) { (void)callee, (void)site; }
+    """
+    flags = ["-Og", "-fstack-protector-all", "-finstrument-functions", "-fno-omit-frame-pointer"]
+    check_bare(cases(chip)[3:7], chip, compiler, flags, hooks)
+
+
 def test_the_cortex_m0_kernels_run_on_later_cores():
     check_bare(cases("cortex-m0")[2:12], "cortex-m4")
 

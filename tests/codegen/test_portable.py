@@ -49,7 +49,8 @@ def test_every_bit_matches(tmp_path, compiler, language, flags):
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x87 unit")
-def test_excess_precision_changes_nothing(tmp_path):
+@pytest.mark.parametrize("standard", ["gnu99", "c99"])  # Under c99, literals have it too.
+def test_excess_precision_changes_nothing(tmp_path, standard):
     need("gcc")
     floats = [each for each in cases() if "float32" in each.about]
-    check_hosted(floats, tmp_path, ["gcc", "-O2", "-mfpmath=387"])
+    check_hosted(floats, tmp_path, ["gcc", f"-std={standard}", "-O2", "-mfpmath=387"])
