@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptc.model.features import Scale as Scale
+from perceptc.model.features import Scale
 from perceptc.model.formats import Format
 from perceptc.model.trained import Model
 

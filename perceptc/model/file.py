@@ -90,6 +90,8 @@ def _fault(model: Model) -> str | None:
     for f in (*model.features, *(model.window.channels if model.window else ())):
         if not (-_HUGE <= f.low <= f.high <= _HUGE and abs(f.mean) <= _HUGE >= f.spread >= 0):
             return f"the statistics of {f.name!r} are not those of float32 readings"
+    if not 1 <= model.int8_sigmas <= 2**20:
+        return "its int8_sigmas is out of range"
     if len(model.layers) not in (1, 2):
         return f"it has {len(model.layers)} layers, not 1 or 2"
 

@@ -9,14 +9,15 @@ from numpy.typing import NDArray
 
 from perceptc.errors import InputError
 from perceptc.model import scales as choose
-from perceptc.model.device import DeviceLayer, Scale
-from perceptc.model.features import Feature
+from perceptc.model.device import DeviceLayer
+from perceptc.model.features import Feature, Scale
 from perceptc.model.trained import Layer, Model
 
 Floats = NDArray[np.float64]
 SUM_LIMIT = 2**31 - 1
 _TINY = 1e-100  # The weights of a dead unit can decay below this, where reciprocals overflow.
 _NEGLIGIBLE = 5e-4  # Rounding noise, as a share of the scores' spread, that changes no class.
+_DROPPABLE = 5e-3  # The same share, for fractions that training never saw.
 
 
 def round_model(
@@ -31,7 +32,11 @@ def round_model(
     constant = np.array([feature.low == feature.high for feature in features])
     layers[0] = replace(layers[0], weights=_tamed(layers[0].weights[:, used], widths, constant))
     limit = 2 ** (bits - 1) - 1  # Never -32768: two such products wrap a dual multiply.
-    scales = (_scales16 if bits == 16 else _scales8)(features, layers[0].weights)
+    if bits == 8:
+        scales = _scales8(features, layers[0].weights, model.int8_sigmas)
+    else:
+        counts = bool(model.window) or _are_counts(features, layers[0].weights)
+        scales = _scales16(features, layers[0].weights, counts)
 
     steps = np.array([2.0**-scale.shift for scale in scales])
     means = np.array([choose.mean_integer(f, s) for f, s in zip(features, scales, strict=True)])
@@ -109,10 +114,26 @@ def _top(n_inputs: int, bits: int) -> int:
     return 255 if bits == 8 else (1 << min(15, 18 - (n_inputs - 1).bit_length() // 2)) - 1
 
 
-def _scales16(features: Sequence[Feature], weights: Floats) -> tuple[Scale, ...]:
+def _signal(features: Sequence[Feature], weights: Floats) -> float:
+    """The usual spread of a sum."""
+    return float(np.linalg.norm(weights * [f.spread for f in features], axis=1).mean())
+
+
+def _are_counts(features: Sequence[Feature], weights: Floats) -> bool:
+    """Whether a step of 1 will do: the readings are whole, and later fractions would not matter.
+
+    One that starts at 0 is taken for a tally or a flag. Any other may be a measurement that was
+    logged without its decimals, and of those a step of 1 would drop a half on average.
+    """
+    rounded = [0 != feature.low < feature.high for feature in features]
+    dropped = np.linalg.norm(weights[:, rounded] / 2, axis=1).mean()
+    whole = all(feature.whole and not feature.gaps for feature in features)
+    return whole and bool(dropped <= _DROPPABLE * _signal(features, weights))
+
+
+def _scales16(features: Sequence[Feature], weights: Floats, counts: bool) -> tuple[Scale, ...]:
     """Take the finest scales, but leave counts as nearly as they are as precision allows."""
     ranges = [choose.roomy_range(feature) for feature in features]
-    counts = all(feature.whole and not feature.gaps for feature in features)
     for top in (255, _top(len(features), 16)):  # A byte is much cheaper on an 8-bit chip.
         shifts = [choose.finest_shift(wanted, top) for wanted in ranges]
         if counts and min(shifts) >= 0 and (least := _least_shifts(features, weights, shifts, top)):
@@ -126,7 +147,7 @@ def _least_shifts(
 ) -> list[int] | None:
     """Shift up only the counts whose weights would leave the others too few bits."""
     spreads = np.array([feature.spread for feature in features])
-    signal = np.linalg.norm(weights * spreads, axis=1).mean()
+    signal = _signal(features, weights)
     largest = np.abs(weights).max(axis=0)
     for halvings in range(16):
         excess = np.maximum(largest * 2.0**halvings / (largest.max() or 1), 1)
@@ -138,9 +159,9 @@ def _least_shifts(
     return None
 
 
-def _scales8(features: Sequence[Feature], weights: Floats) -> tuple[Scale, ...]:
+def _scales8(features: Sequence[Feature], weights: Floats, sigmas: int) -> tuple[Scale, ...]:
     """Coarsen the scales of light features, whose weights would otherwise round to little."""
-    ranges = [choose.tight_range(feature) for feature in features]
+    ranges = [choose.tight_range(feature, sigmas) for feature in features]
     finest = [choose.finest_shift(wanted, 255) for wanted in ranges]
     per_step = np.abs(weights) * 2.0 ** -np.array(finest)
     integers = per_step * 127 / (per_step.max() or 1)

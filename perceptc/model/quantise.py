@@ -6,7 +6,8 @@ from typing import Literal
 import numpy as np
 
 from perceptc.errors import InputError
-from perceptc.model.device import DeviceLayer, DeviceModel, Scale
+from perceptc.model.device import DeviceLayer, DeviceModel
+from perceptc.model.features import Scale
 from perceptc.model.fixed import round_model
 from perceptc.model.formats import FORMATS, Format
 from perceptc.model.trained import Model

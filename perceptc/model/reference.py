@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from perceptc.errors import InputError
-from perceptc.model.device import DeviceModel, Scale
+from perceptc.model.device import DeviceModel
+from perceptc.model.features import Scale
 from perceptc.model.trained import Result
 
 _BLOCK = 1 << 17  # Values in flight at once, which keeps a large table in the cache.

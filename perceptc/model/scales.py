@@ -2,8 +2,7 @@
 
 import math
 
-from perceptc.model.device import Scale
-from perceptc.model.features import Feature
+from perceptc.model.features import Feature, Scale
 
 # Within these shifts, a subnormal reading truncates to 0 and infinity is past every bound.
 _SHIFTS = (-96, 126)
@@ -17,9 +16,9 @@ def roomy_range(feature: Feature) -> tuple[float, float]:
     return (0.0, high) if feature.low >= 0 and low < high / 2 else (low, high)
 
 
-def tight_range(feature: Feature) -> tuple[float, float]:
-    """Eight standard deviations inside the training range: bits are scarce, so tails saturate."""
-    width = min(8 * feature.spread, feature.high - feature.low)
+def tight_range(feature: Feature, sigmas: int) -> tuple[float, float]:
+    """Some standard deviations inside the training range: bits are scarce, so tails saturate."""
+    width = min(sigmas * feature.spread, feature.high - feature.low)
     if not width:
         return roomy_range(feature)
     low = min(max(feature.mean - width / 2, feature.low), feature.high - width)

@@ -68,6 +68,8 @@ class Model:
     training: Training = field(default_factory=Training)
     agreement: dict[Format, float] = field(default_factory=dict)
     """The share of training rows on which each format picks the class that this model picks."""
+    int8_sigmas: int = 8
+    """How many standard deviations of each feature int8 covers."""
     window: Window | None = None
     """For a model of a stream: what makes its features from the samples."""
 

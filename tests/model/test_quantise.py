@@ -48,6 +48,26 @@ def test_pressure_beside_tiny_readings(format, least):
     assert held_out_agreement(X, (Z.sum(axis=1) > 0).astype(int), format) >= least
 
 
+@pytest.mark.parametrize("hidden", [0, 8])
+@pytest.mark.parametrize(("mean", "spread"), [(22, 2), (0, 2), (-70, 6), (1013, 12)])
+def test_a_model_of_rounded_readings_takes_their_fractions_later(mean, spread, hidden):
+    Z = np.random.default_rng(0).normal(size=(3000, 4))
+    X = Z * spread + mean
+    model = Perceptron(hidden=hidden).fit(X.round(), Z.sum(axis=1) > 0).model_
+    assert np.mean(reference.run(quantise(model), X).labels == model.run(X).labels) >= 0.995
+
+
+@pytest.mark.parametrize("hidden", [0, 8])
+@pytest.mark.parametrize("noise", [0, 0.02])
+def test_int8_keeps_a_rare_class_that_lies_in_the_tail(noise, hidden):
+    X = np.random.default_rng(0).normal(size=(8000, 4)) * [noise, 1, 1, 1]
+    y = (X[:, 1:].sum(axis=1) > 0).astype(int)
+    X[:16, 0], y[:16] = X[:16, 0] + 1, 2
+    model = Perceptron(hidden=hidden, class_weight="balanced").fit(X, y).model_
+    assert set(model.predict(X[:16])) == {2}
+    assert set(reference.run(quantise(model, "int8"), X[:16]).labels) == {2}
+
+
 @pytest.mark.parametrize("seed", range(24))
 def test_the_worst_input_of_every_sum_fits_32_bits(seed):
     features = (1, 3, 40, 700)[seed % 4]
