@@ -9,13 +9,15 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptc.data.spelling import words
+from perceptc.data.spelling import key, words
 from perceptc.data.table import Table, position_of
 
 CLOCK, COUNTER, IDENTIFIER = "a timestamp or a counter", "a row counter", "an identifier"
 _STAMPS = {"timestamp", "timestamps", "datetime", "zeitstempel"}
 _ALWAYS = {"date", "datum", "millis", "micros", "uptime", "epoch", "unix time", "time stamp"}
 _ORIGINS = {"recording", "subject", "session", "trial", "participant", "take", "user"}
+_FILES = {"file", "filename", "file name"}
+_CALENDAR = {"year", "month", "day", "hour", "minute", "second", "millisecond"}
 _NUMBERINGS = {"id", "index", "idx", "row", "unnamed", "no", "nr", "num", "number", "#"}
 _CLOCK_WORDS = (
     {"time", "t", "ts", "stamp", "zeit", "temps", "tiempo", "elapsed", "clock", "unix", "utc"}
@@ -38,7 +40,9 @@ def names_bookkeeping(name: str) -> bool:
 
 def names_identifier(name: str) -> bool:
     parts = words(name)
-    return parts[-1:] == ["id"] or bool(_ORIGINS & {*parts} and {*parts} <= _ORIGINS | _NUMBERINGS)
+    if parts[-1:] == ["id"] or " ".join(parts) in _FILES:
+        return True
+    return bool(_ORIGINS & {*parts} and {*parts} <= _ORIGINS | _NUMBERINGS)
 
 
 def why_not_a_reading(table: Table, column: int) -> str | None:
@@ -46,6 +50,8 @@ def why_not_a_reading(table: Table, column: int) -> str | None:
     name = table.names[column]
     parts = [] if re.fullmatch(r"\w\d+", name) else words(name)  # t1 is a sensor's channel.
     if _STAMPS & set(parts) or " ".join(parts) in _ALWAYS:
+        return CLOCK
+    if key(name) in _CALENDAR and len(_CALENDAR.intersection(map(key, table.names))) > 2:
         return CLOCK
     clocklike = bool(parts) and set(parts) <= _CLOCK_WORDS
     rows = slice(None if clocklike else _SAMPLE)
@@ -56,6 +62,8 @@ def why_not_a_reading(table: Table, column: int) -> str | None:
     whole = values.min() >= 0 and (values == np.rint(values)).all()
     if whole and names_identifier(name):
         return IDENTIFIER
+    if whole and _is_index(table, column):
+        return COUNTER
     steps = np.diff(values)
     rises, falls = int((steps > 0).sum()), int((steps < 0).sum())
     restarts = min(falls, len(table.files) - 1)
@@ -75,6 +83,12 @@ def why_not_a_reading(table: Table, column: int) -> str | None:
     if whole and len(values) > 20 and (np.diff(np.sort(values)) == 1).all():
         return COUNTER
     return CLOCK if _steady(steps) >= most or (whole and rises >= most) else None
+
+
+def _is_index(table: Table, column: int) -> bool:
+    """pandas and R write their index before the named columns, and leave it without a name."""
+    unnamed = [position_of(name) is not None for name in table.names[:-1]]
+    return all(unnamed[: column + 1]) and not all(unnamed)
 
 
 def _is_epoch(values: Numbers) -> bool:

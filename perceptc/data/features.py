@@ -1,64 +1,16 @@
-"""Turns a table's columns into features: numbers as they are, and texts as indicators."""
+"""Turns the chosen columns into features: numbers as they are, and texts as indicators."""
 
-import re
-from collections import Counter
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptc.data.cells import UNLISTED
-from perceptc.data.clocks import names_identifier, why_not_a_reading
-from perceptc.data.spelling import MOMENT, QUANTITY, is_gap, key, listed, quoted
+from perceptc.data.spelling import listed, quoted
 from perceptc.data.table import Table
 from perceptc.data.values import indices_in, values_of
 from perceptc.model.features import Category
 
-MAX_VALUES = 64
-"""The most values that a text column may have and still become features."""
-Kind = Literal["numbers", "categories", "empty", "dates or times", "free text", "an identifier"]
-_READING = re.compile(rf"[$€£<>~]?{QUANTITY.pattern}|.*[\s:=>\]]-?\d+\.\d+")
 _BLOCK = 1 << 16
-
-
-def kind_of(table: Table, column: int) -> Kind:
-    """What a column holds, going by most of its cells."""
-    cells = table.cells[:, column]
-    if not table.wordy[column]:
-        return "empty" if np.isnan(cells[:100]).all() and np.isnan(cells).all() else "numbers"
-    plain, vocabulary = ~np.isnan(cells), table.vocabulary
-    n_numbers, texts = int(np.count_nonzero(plain)), Counter[str]()
-    found, counts = np.unique(table.bits(column)[~plain], return_counts=True)
-    for bits, count in zip(found.tolist(), counts.tolist(), strict=True):
-        if bits in vocabulary.numbers:
-            n_numbers += count
-        elif bits != UNLISTED and not is_gap(vocabulary.spell(bits)):
-            texts[vocabulary.spell(bits)] = count
-    n_texts = texts.total()
-    filled = n_numbers + n_texts
-    if not texts:
-        return "numbers" if n_numbers else "empty"
-    if 2 * sum(texts[text] for text in texts if MOMENT.search(text)) > filled:
-        return "dates or times"
-    if n_texts > n_numbers and names_identifier(table.names[column]):
-        return "an identifier"
-    if n_texts > n_numbers or n_texts >= max(5, filled / 10):
-        levels = len(np.unique_counts(cells[plain]).values)
-        size = levels + len({*map(key, texts)})
-        if levels <= min(10, n_numbers / 2) and size <= min(MAX_VALUES, max(2, filled / 2)):
-            return "categories"
-        if levels > size / 2:
-            return "numbers"
-    quantities = sum(texts[text] for text in texts if _READING.fullmatch(text))
-    return "numbers" if 3 * (n_numbers + quantities) >= filled else "free text"
-
-
-def why_left_out(table: Table, column: int, kind: Kind) -> str | None:
-    """Say what a column is, if it is not fit to be a feature."""
-    if kind == "numbers":
-        return why_not_a_reading(table, column)
-    return None if kind == "categories" else kind
 
 
 def categories_of(table: Table, column: int) -> list[Category]:

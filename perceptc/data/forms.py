@@ -16,11 +16,12 @@ from perceptc.model.limits import MAX_FEATURES
 _WRAPPINGS = [
     re.compile(rb"(?m)^" + pattern)
     for pattern in (
+        rb"b'(.*?)(?:\\r)?(?:\\n)?'$",  # Python printed the bytes that pyserial read.
         rb"\d\d:\d\d:\d\d[.:\d]* -?> ?()",  # The Arduino and PlatformIO monitors
         rb"\[[-\d T]*\d\d:\d\d[.,:\d]*\] ?()",  # Terminal programs, and Zephyr
         rb"(?:[EWID] \(\d+\)|<\w+>) [\w.-]+: ()",  # ESP-IDF and Zephyr
         rb"([^;\n]+); *$",
-        rb" *[(\[{](.*)[)\]}],? *$",
+        rb" *[(\[{<](.*)[)\]}>],? *$",
         rb'"((?:[^"\n,;]*[,;]){2}[^"\n]*)"$',  # A spreadsheet took each line for one cell.
     )
 ]
@@ -173,7 +174,9 @@ def _keyed(chunks: Iterator[bytes], sample: list[bytes], quote: str) -> Text:
 
     def bare(line: bytes) -> bytes:
         cells = _cells(line)
-        if tuple(key for key, _ in cells) != names:
+        keys = tuple(key for key, _ in cells)
+        ragged = len(keys) != len(names) and keys[:1] == names[:1] != ("",)
+        if keys != names and not ragged:
             if len(dict(cells)) != len(cells) or sorted(dict(cells)) != sorted(names):
                 return line.replace(b"\t", b" ")
             cells.sort(key=lambda cell: names.index(cell[0]))

@@ -56,7 +56,7 @@ def find_header(
     return next((r for r in listing if all(map(_NAME.fullmatch, r.cells))), None), first.offset
 
 
-def fitted(header: Row, body: list[Row], units: Units, source: str) -> Row:
+def fitted(header: Row, body: list[Row], units: Units, quoted_first: bool, source: str) -> Row:
     """One name for each column. R leaves out the first name, and people the last."""
     names, width = trimmed(header), len(units)
     if width <= len(header) and len(names) <= len(body[0]):
@@ -64,17 +64,21 @@ def fitted(header: Row, body: list[Row], units: Units, source: str) -> Row:
     if names[0] == "#" and len(names) == width + 1:
         return names[1:]
     if len(names) == width - 1:
-        first = [row[0] for row in body]
-        counts = all(map(str.isdecimal, first)) and all(int(a) < int(b) for a, b in pairwise(first))
-        first_unnamed = units[0] is None or counts
+        first_unnamed = units[0] is None or quoted_first or _counts([row[0] for row in body])
         if first_unnamed and not (names_bookkeeping(names[0]) and units[1] is not None):
             return ["", *names]
-        if units[-1] is None:
+        if units[-1] is None and key(names[-1]) not in LABEL_NAMES:
             return [*names, "label"]
     raise InputError(
         f"The header of {source} has {len(names)} names ({listed(names, 4)}), but its rows have "
         f"{width} fields. Mend the header, name the --delimiter, or skip it with --no-header."
     )
+
+
+def _counts(cells: Row) -> bool:
+    """Whether cells number their rows. A few may rise by chance, so those must start at 0 or 1."""
+    rising = all(map(str.isdecimal, cells)) and all(int(a) < int(b) for a, b in pairwise(cells))
+    return rising and (len(cells) > 5 or int(cells[0]) <= 1)
 
 
 def _is_data(row: Row, body: list[Row], units: Units) -> bool:
@@ -110,6 +114,8 @@ def _may_name(row: Row, body: list[Row], width: int) -> bool:
     names = [name for name in row if name not in ("", "#")]
     unlike = sum(unit_of(name) == "" or bool(_MESSAGE.search(name)) for name in names)
     if 2 * len(names) < width - (width > 2) or 2 * unlike >= len(names):
+        return False
+    if width > 1 and len(trimmed(row)) == 1:  # A title that a spreadsheet has padded.
         return False
     if _covers(row, body):
         return not names[-1].endswith((":", "!", "...")) or names[0].endswith(":")

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from perceptc.data.cells import GAP
 from perceptc.data.clocks import names_bookkeeping
-from perceptc.data.features import kind_of
+from perceptc.data.columns import REMARKS, kind_of
 from perceptc.data.header import LABEL_NAMES
 from perceptc.data.spelling import MOMENT, QUANTITY, is_gap, key, listed, quoted, words
 from perceptc.data.table import Table, position_of
@@ -21,7 +21,6 @@ from perceptc.model.trained import Label
 Labels = tuple[tuple[Label, ...], NDArray[np.intp]]
 """The classes, and the index among them of every row of the table."""
 _LIKELY = {"activity", "gesture", "species", "category", "diagnosis", "outcome", "y"}
-_REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks"}
 
 
 def find_label(table: Table, reasons: Mapping[int, str | None]) -> int | None:
@@ -35,10 +34,11 @@ def find_label(table: Table, reasons: Mapping[int, str | None]) -> int | None:
     last = next((c for c in reversed(list(reasons)) if not _is_aside(table, c, reasons[c])), None)
     if last in named or "label" in by_name:
         return last if last in named else named[0]
-    for column in named if last is None else [*named, last]:
-        if _holds_classes(table, column) and not (several and _could_be_a_reading(table, column)):
-            return column
     texts = [c for c, reason in reasons.items() if not reason and _is_text(table, c)]
+    for column in named if last is None else [*named, last]:
+        doubted = several or (texts and column not in named)
+        if _holds_classes(table, column) and not (doubted and _could_be_a_reading(table, column)):
+            return column
     if len(likely := [column for column in texts if key(names[column]) in _LIKELY]) == 1:
         return likely[0]
     if several:
@@ -62,7 +62,7 @@ def _is_aside(table: Table, column: int, reason: str | None) -> bool:
     """Whether a column is a clock, a remark or the like, which may stand after the label."""
     name = table.names[column]
     unheaded = table.named and position_of(name) is not None
-    if key(name) in _REMARKS or (unheaded and np.mean(table.bits(column) == GAP) > 0.5):
+    if key(name) in REMARKS or (unheaded and np.mean(table.bits(column) == GAP) > 0.5):
         return True
     if not reason or (reason == "empty" and len(table.files) == 1):
         return False
@@ -74,8 +74,8 @@ def _is_text(table: Table, column: int) -> bool:
 
 
 def _holds_classes(table: Table, column: int) -> bool:
-    if (size := len(table.distinct(column)[0])) > 4 * MAX_CLASSES:
-        return 2 * size < len(table.cells) and _is_text(table, column)
+    if table.is_varied(column):
+        return 2 * len(table.distinct(column)[0]) < len(table.cells) and _is_text(table, column)
     values = values_of(table, column)
     numbers, size, rows = values.numbers, len(values.texts), sum(values.counts)
     if (
@@ -94,11 +94,13 @@ def _holds_classes(table: Table, column: int) -> bool:
 
 
 def _could_be_a_reading(table: Table, column: int) -> bool:
-    """Where files may be classes, a quiet sensor's few values must not pass for labels."""
+    """Where a text or the files may be the classes, a quiet sensor must not pass for them."""
     values = values_of(table, column)
+    numbers = values.numbers
+    if len(table.files) == 1:
+        return len(numbers) == len(values.texts) and numbers[0] > 10
     if len(values.texts) < 2:
         return True
-    numbers = values.numbers
     per_file = len(set((values.index * len(table.files) + table.file_of()).tolist()))
     if len(numbers) < len(values.texts) / 2 or per_file == len(table.files):
         return False
@@ -112,7 +114,7 @@ def _could_be_a_reading(table: Table, column: int) -> bool:
 def column_labels(table: Table, column: int, known: Sequence[Label] | None = None) -> Labels:
     """Read a label column, and skip the rows without a label. `known` are a model's classes."""
     name, texts = quoted(table.names[column]), [str(label) for label in known or ()]
-    if len(table.distinct(column)[0]) > 4 * MAX_CLASSES:
+    if table.is_varied(column):
         raise _too_many(name)
     values = values_of(table, column, texts)
     numeric = sum(not isinstance(identity(text), str) for text in texts or values.texts)

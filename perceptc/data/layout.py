@@ -1,5 +1,6 @@
 """The third stage: from the first chunk, the delimiter, the header and the columns' styles."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from perceptc.errors import InputError
 from perceptc.model.limits import MAX_FEATURES
 
 MAX_COLUMNS = 2 * MAX_FEATURES
+_ROW_NAME = re.compile(rb'"[\d.]+"[,;\t ][^"]')  # As R writes it.
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,8 @@ def find_layout(head: bytes, text: Text, source: str, options: Options, hints: s
         top = records(head, delimiter, text.quote)
         header, start = find_header(top, body, units, options.header, hints)
     body = [row for row in body if not header or row != header.cells] or body
-    names = fitted(header.cells, body, units, source) if header else None
+    quoted_first = bool(_ROW_NAME.match(lines[-1]))
+    names = fitted(header.cells, body, units, quoted_first, source) if header else None
     width = len(names) if names else width
     columns = (list(zip(*body, strict=False)) + [()] * width)[:width]
     places = {len(cell.partition(".")[2]) for cell in columns[-1][:-1] if is_number(cell)}

@@ -3,6 +3,7 @@
 import io
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -121,14 +122,4 @@ def _joined(tables: list[Table]) -> Table:
         wordy[places] |= table.wordy
     lines = np.concatenate([table.lines for table in tables])
     files = [table.files[0] for table in tables]
-    return Table(
-        lead.names,
-        lead.named,
-        cells,
-        wordy.tolist(),
-        lead.vocabulary,
-        lines,
-        files,
-        sizes,
-        lead.sparse,
-    )
+    return replace(lead, cells=cells, wordy=wordy.tolist(), lines=lines, files=files, sizes=sizes)

@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from perceptc.data.features import kind_of, why_left_out
+from perceptc.data.columns import kind_of, why_left_out
 from perceptc.data.header import LABEL_NAMES
 from perceptc.data.spelling import listed, quoted
 from perceptc.data.table import Table, match_names, position_of
 from perceptc.data.values import indices_in, values_of
 from perceptc.errors import InputError
 from perceptc.model.features import Category
-from perceptc.model.limits import MAX_CLASSES
 from perceptc.model.trained import Label
 
 
@@ -74,9 +73,11 @@ def _by_position(
     places = [p for name in names if (p := position_of(name)) is not None and not wanted.named]
     stored = position_of(wanted.label_column)
     width = max([*places, stored or 0]) + 1 if len(places) == len(names) else 0
-    as_trained = len(table.names) == width and set(places) <= set(spare)
-    if as_trained and (stored is None or label is not None or _holds_labels(table, stored, wanted)):
-        return list(places), stored if label is None else label
+    if 0 < width <= len(table.names) and set(places) <= set(spare):
+        # Labels in their old place prove the layout, whatever training left out at the end.
+        proven = stored is not None and _holds_labels(table, stored, wanted)
+        if proven or (width == len(table.names) and (stored is None or label is not None)):
+            return list(places), stored if label is None else label
     told = label is not None
     if not told and len(spare) > len(names):
         label = next((c for c in (spare[-1], spare[0]) if _holds_labels(table, c, wanted)), None)
@@ -107,7 +108,7 @@ def _by_position(
 
 def _holds_labels(table: Table, column: int, wanted: Wanted) -> bool:
     """Whether most of a column's cells are the model's classes."""
-    if len(table.distinct(column)[0]) > 4 * MAX_CLASSES:
+    if table.is_varied(column):
         return False
     values = values_of(table, column)
     known = np.array(indices_in(list(map(str, wanted.classes)), values.texts)) >= 0

@@ -2,15 +2,16 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from perceptc.data.cells import UNLISTED
-from perceptc.data.clocks import CLOCK, COUNTER, IDENTIFIER
+from perceptc.data.columns import Columns
 from perceptc.data.dataset import Dataset
-from perceptc.data.features import categories_of, into_matrix, kind_of, why_left_out
+from perceptc.data.features import into_matrix
 from perceptc.data.labels import Labels, column_labels, file_labels, find_label
 from perceptc.data.load import Loader, Progress
 from perceptc.data.matching import Wanted, match
@@ -21,8 +22,6 @@ from perceptc.data.table import Table, column_names, locate
 from perceptc.data.values import values_of
 from perceptc.errors import InputError
 from perceptc.files import StrPath
-from perceptc.model.features import Category
-from perceptc.model.limits import MAX_FEATURES
 from perceptc.model.trained import Model
 
 Sources = StrPath | Sequence[StrPath]
@@ -43,37 +42,15 @@ def read_training(
     options = Options(label, drop, **more)
     table = Loader(options, progress=progress).load(_paths(sources))
     given, spare = _given(table, options)
-    kept = {table.find(ref, "--keep") for ref in options.keep}
-    kinds = {column: kind_of(table, column) for column in spare}
-    reasons = {column: why_left_out(table, column, kinds[column]) for column in spare}
-    for column in kept & kinds.keys():
-        if reasons[column] and kinds[column] != "empty":
-            reasons[column] = None
-            kinds[column] = "numbers" if kinds[column] == "numbers" else "categories"
+    columns = Columns(table, spare, {table.find(ref, "--keep") for ref in options.keep})
     target = given.get("label")
     if target is None and not options.file_labels:
-        target = find_label(table, reasons)
-    columns = [column for column in spare if column != target]
-    if len(columns) == 1 and reasons[columns[0]] == COUNTER:
-        reasons[columns[0]] = None  # With nothing beside it, it is a sweep of the one reading.
-
-    for column in columns:
-        if kinds[column] == "numbers" and not reasons[column]:
-            table.skip_texts(column)
-            if table.wordy[column]:
-                infinite = np.flatnonzero(np.isinf(table.cells[:, column]))
-                table.skip(infinite, f"with infinity in {quoted(table.names[column])}", column)
+        target = find_label(table, columns.reasons)
+    columns.settle(target)
     table.check()
     labels = file_labels(table) if target is None else column_labels(table, target)
     _require_classes(table, labels, target)
-
-    features: list[tuple[int, Category | None]] = []
-    for column in columns:
-        if not reasons[column]:
-            found = categories_of(table, column) if kinds[column] == "categories" else [None]
-            features += [(column, category) for category in found]
-            reasons[column] = None if found else "one text throughout"
-    _report(table, {c: r for c in columns if (r := reasons[c])}, len(features))
+    features = columns.features(target, labels[1])
     wanted = Wanted(
         tuple(column_names([table.names[at] + (f"={c.value}" if c else "") for at, c in features])),
         tuple(category for _, category in features),
@@ -95,7 +72,7 @@ def read_for(
 ) -> Dataset:
     """Read a model's features and, if `labelled`, each row's index among its classes.
 
-    With `aligned`, a row with text for a number keeps its place, as a row of infinities.
+    With `aligned`, which is for unlabelled reading, a damaged row keeps its place as infinities.
     """
     wanted = model if isinstance(model, Wanted) else _wanted(model)
     options = Options(**more)
@@ -105,22 +82,23 @@ def read_for(
         options.group = wanted.group_column
     given, spare = _given(table, options)
     columns, target = match(table, wanted, spare, given.get("label"))
-    pairs = zip(columns, wanted.categories, strict=True)
-    numeric = [column for column, category in pairs if column is not None and category is None]
-    for column in numeric:
-        table.skip_texts(column)
+    for column, category in zip(columns, wanted.categories, strict=True):
+        if column is not None and category is None:
+            table.skip_texts(column)
     table.check()
     labels = None
     if labelled and (target is None or options.file_labels):
         labels = file_labels(table, wanted.classes)
     elif labelled and target is not None:
         labels = column_labels(table, target, wanted.classes)
-    elif aligned:
-        table.cells[np.flatnonzero(~table.used)[:, None], numeric] = np.inf
-        table.used[:] = True
     if target is not None:
         given["label"] = target
-    return _dataset(table, wanted, columns, labels, given)
+    dataset = _dataset(table, wanted, columns, labels, given)
+    if not aligned or (places := table.places()).all():
+        return dataset
+    X = np.full((len(places), len(columns)), np.inf, np.float32)
+    X[places] = dataset.X
+    return replace(dataset, X=X, starts=np.flatnonzero(places)[dataset.starts], groups=None)
 
 
 def _paths(sources: Sources) -> list[str]:
@@ -163,24 +141,6 @@ def _require_classes(table: Table, labels: Labels, target: int | None) -> None:
         raise InputError(
             f"{where} {held}, and training needs at least two. Add rows or files of another "
             "class, or name the label column with --label."
-        )
-
-
-def _report(table: Table, reasons: dict[int, str], n_features: int) -> None:
-    """Note what was left out and why, and stop unless the features that remain will do."""
-    for reason in dict.fromkeys(reasons.values()):
-        shown = [quoted(table.names[column]) for column in reasons if reasons[column] == reason]
-        undo = " (--keep overrules this)" if reason in (CLOCK, COUNTER, IDENTIFIER) else ""
-        table.notes.append(f"Left out {listed(shown)}: {reason}{undo}.")
-    if not n_features:
-        raise InputError(
-            " ".join([f"{table.source} has no column to use as a feature.", *table.notes])
-            + " Check the --delimiter and the --label."
-        )
-    if n_features > MAX_FEATURES:
-        raise InputError(
-            f"{table.source} has {n_features:,} features, and the limit is {MAX_FEATURES}. "
-            "Leave some out."
         )
 
 

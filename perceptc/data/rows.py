@@ -16,6 +16,7 @@ from perceptc.data.spelling import MOMENT, is_gap, is_number, key, quoted
 from perceptc.errors import InputError
 
 _SUMMARY = re.compile(r"(?:grand )?(?:totals?|sum|summe|mean|average|avg):?", re.IGNORECASE)
+_FAILURE = re.compile(r"err(?:or)?|fail(?:ed)?|ovf|timeout", re.IGNORECASE)
 _FOOT = 4  # How many of the last lines may be a spreadsheet's totals.
 _CHATTER = 30  # Lines of chatter in a row that are one interruption. A reboot prints fewer.
 
@@ -30,7 +31,7 @@ class RowReader:
         for column, settings in zip(columns, self._settings, strict=True):
             column.settings = settings
         self._cells, self._lines = bytearray(), bytearray()
-        self._line = 1
+        self._line = self._top = 1  # The next line to be scanned, and the first below the header.
         self._chatter = range(0)
         self._above = b""  # While the foot is read, the text above it.
 
@@ -40,10 +41,13 @@ class RowReader:
         titles = text[: self.layout.start].split(b"\n")[:-1]
         self.skips.add(NOT_DATA, [line for line, title in enumerate(titles, 1) if title.strip()])
         self._line += len(titles)
+        if titles and not self._names and is_number("".join(self._row(titles[-1] + b"\n")[:1])):
+            self.skips.ragged.append(len(titles))  # The recording began within a row.
         text = text[self.layout.start :]
         if text.startswith(header := self.layout.header_text) or text + b"\n" == header:
             self._line += header.count(b"\n")
             text = text[len(header) :]
+        self._top = self._line
         for following in chunks:
             if len(following) > 1 << 16:
                 self._scan(text)
@@ -100,13 +104,13 @@ class RowReader:
 
     def _admit(self, line: int, record: bytes) -> bool:
         row, width = self._row(record), len(self.columns)
-        if not any(cell.strip("-:=") for cell in row):  # Nothing, or a rule.
-            return False
-        if self._is_header(line, row):
+        if not any(cell.strip("-:=") for cell in row):  # Empty cells, or a rule.
+            self.skips.add(NOT_DATA, [line])
+        elif self._is_header(line, row):
             self.skips.add("that repeated the header", [line])
         elif self._is_comment(row) or self._is_summary(row):
             self.skips.add(NOT_DATA, [line])
-        elif self._is_chatter(row):
+        elif self._is_chatter(line, row):
             fresh = not self._chatter or line > self._chatter.stop + 1
             fault = bool(self._chatter) if fresh else len(self._chatter) >= _CHATTER
             self._chatter = range(line if fresh else self._chatter.start, line + 1)
@@ -114,6 +118,7 @@ class RowReader:
         elif not fits(row, width):
             count = len(row) if len(row) < width else len(trimmed(row))
             self.skips.add(f"without {width} fields", [line], 1, f"it has {count}")
+            self.skips.ragged.append(line)
         else:
             return True
         return False
@@ -148,8 +153,12 @@ class RowReader:
             return False
         return self._above.count(b"\n") > 10 and first.encode() not in self._above
 
-    def _is_chatter(self, row: Row) -> bool:
+    def _is_chatter(self, line: int, row: Row) -> bool:
         if not fits(row, len(self.columns)):
-            return any(self.layout.numeric) and 2 * sum(map(is_number, row)) < len(trimmed(row))
+            readings = sum(is_number(cell) or cell.lower() == "nan" for cell in row)
+            return any(self.layout.numeric) and 2 * readings < len(trimmed(row))
         cells = list(compress(row, self.layout.numeric))
-        return len(cells) > 1 and not any(map(is_number, cells)) and not all(map(is_gap, cells))
+        # A sample that failed has one word for every reading. So may the units below the header.
+        if all(map(_FAILURE.fullmatch, cells)) or (len(set(cells)) == 1 and line > self._top):
+            return False
+        return not any(map(is_number, cells)) and not all(map(is_gap, cells)) and len(cells) > 1

@@ -17,6 +17,8 @@ class Skips:
     """Damaged rows, and repeated interruptions. Titles, comments and headers are neither."""
     code_page: str | None = None
     """The encoding, if it had to be guessed."""
+    ragged: list[int] = field(default_factory=list)
+    """The lines that were meant as rows, but have too few or too many fields."""
     _counts: dict[str, int] = field(default_factory=dict)
     _lines: dict[str, list[str]] = field(default_factory=dict)
     _first_fault: str = ""
@@ -27,18 +29,21 @@ class Skips:
             return
         self._counts[reason] = self._counts.get(reason, 0) + len(lines)
         shown = self._lines.setdefault(reason, [])
-        details = [f" ({example})" if example and not shown else "", *[""] * _SHOWN]
-        shown += [f"{n}{d}" for n, d in zip(lines[: _SHOWN - len(shown)], details, strict=False)]
+        if not shown:
+            shown.append(f"{lines[0]} ({example})" if example else str(lines[0]))
+            shown += map(str, lines[1:_SHOWN])
+        else:
+            shown += map(str, lines[: _SHOWN - len(shown)])
         if faults and not self.faults:
-            self._first_fault = f"line {lines[0]}, one {reason}" + f" ({example})" * bool(example)
+            self._first_fault = f"line {lines[0]}, {reason}" + (f" ({example})" if example else "")
         self.faults += faults
 
     def check(self, rows: int) -> None:
         """Stop if so much was skipped that the `rows` that are left cannot be trusted."""
         if self.faults > max(3, rows / 10) or self.faults > rows / 5:
             raise InputError(
-                f"{self.source} has too many bad lines: {self.faults:,} beside {rows:,} good rows. "
-                f"Among them is {self._first_fault}. Mend or delete them, --drop a column that "
+                f"{self.source} has too many bad lines to skip ({self.faults:,} bad, {rows:,} "
+                f"good), such as {self._first_fault}. Mend or delete them, --drop a column that "
                 "is at fault, or name the --delimiter or the --decimal mark."
             )
         if not rows:

@@ -17,20 +17,11 @@ from perceptc.errors import InputError
 
 CHUNK = 1 << 20
 MAX_LINE = 1 << 20
-_ENCODINGS = [
-    "utf-8",
-    "cp1252",
-    "cp1250",
-    "cp1251",
-    "cp1253",
-    "cp1254",
-    "cp932",
-    "gb18030",
-    "cp949",
-]
-_WIDE_ENCODINGS = ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-_PRINTABLE_FIELDS = re.compile(rb"(?=.*[,;| \t])[\t -\xff]+")
-_WORD = re.compile(rb"[^,;\t ]+")
+# A few names and labels are too little to tell code pages apart, so only the commonest is tried.
+_ENCODINGS = ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+# What is not text: a card's padding, a terminal's escapes, and a line that a starting board prints
+# at another baud rate. A line of UTF-16 is none such, as it has a NUL at one end.
+_NOISE = re.compile(rb"(?m)(?:\0\0){2,}|\x1b(?=\[)|^(?!\0)(?=.*[\x01-\x08\x0e-\x1a]).*$(?<!\0)")
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*[A-Za-z]")
 
 
@@ -94,22 +85,12 @@ def _decoded(file: BinaryIO, skips: Skips, encoding: str | None) -> Iterator[byt
 
 
 def _encoding(block: bytes) -> str | None:
-    """Ask chardet, unless the block is ASCII but for a serial line's noise."""
-    if block.isascii():
-        return None
-    evidence, known = block, _WIDE_ENCODINGS
-    if 4 * block.strip(b"\0").count(0) < len(block):
-        lines = [line for line in block.splitlines() if not line.isascii()]
-        words = _WORD.findall(b" ".join(filter(_PRINTABLE_FIELDS.fullmatch, lines[:1000])))
-        evidence, known = (
-            b"".join(w + b" " for w in dict.fromkeys(words) if not w.isascii()),
-            _ENCODINGS,
-        )
-    if not evidence:
+    if _plain(block).isascii():
         return None
     import chardet
 
-    return chardet.detect(evidence, include_encodings=known, no_match_encoding=None)["encoding"]
+    text = _NOISE.sub(b"", block)
+    return chardet.detect(text, max_bytes=CHUNK, include_encodings=_ENCODINGS)["encoding"]
 
 
 def _plain(text: bytes) -> bytes:

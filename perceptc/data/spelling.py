@@ -18,8 +18,8 @@ MOMENT = re.compile(
     re.IGNORECASE,
 )
 QUANTITY = re.compile(
-    r"([-+(\N{MINUS SIGN}]?[.,]?\d+(?:[.,]\d+|[' \xa0\u202f\u2019]\d{3})*\.?(?:[eE][-+]?\d+)?[-)]?)"
-    r"[ \xa0]?((?:[^\W\d]|[°%€$])[^\s\d,;|]{0,7}2?)?"
+    r"([-+\N{MINUS SIGN}]?[.,]?\d+(?:[.,]\d+|[' \xa0\u202f\u2019]\d{3})*\.?(?:[eE][-+]?\d+)?)"
+    r"[ \xa0]?((?:[^\W\d]|[°*%])[^\s\d,;|]{0,7}2?)?"
 )
 """A number in any style, and its unit."""
 _EITHER_WAY = re.compile(r"\D?[1-9]\d{0,2}[.,]\d{3}\D?")  # 1,234 is a thousand, or one and a bit.
@@ -43,7 +43,7 @@ class Style:
     def number(self, cell: str) -> float | None:
         """The value of a cell, or None if it is not a number in this style."""
         text = unicodedata.normalize("NFKC", cell.removesuffix(self.unit)).strip()
-        text = re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", text.replace("\N{MINUS SIGN}", "-"))
+        text = text.replace("\N{MINUS SIGN}", "-")
         if re.fullmatch(r"0[xX][0-9a-fA-F]{1,16}", text):
             return float(int(text, 16))
         one_mark = text.count(".") + text.count(",") == 1

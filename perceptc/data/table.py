@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from perceptc.data.options import ColumnRef
 from perceptc.data.skips import Skips
 from perceptc.data.spelling import is_gap, key, listed, quoted
 from perceptc.errors import InputError
+from perceptc.model.limits import MAX_CLASSES
 
 _MADE_UP = re.compile(r"column([1-9]\d{0,5})")
 
@@ -96,6 +98,10 @@ class Table:
         """The bits of the different cells in a column's used rows, and the count of each."""
         return np.unique(self.bits(column)[self.used], return_counts=True)
 
+    def is_varied(self, column: int) -> bool:
+        """Whether a column has far too many different cells to be classes, however spelt."""
+        return len(self.distinct(column)[0]) > 4 * MAX_CLASSES
+
     def bits(self, column: int) -> NDArray[np.uint32]:
         return self.cells.view(np.uint32)[:, column]
 
@@ -144,7 +150,16 @@ class Table:
         breaks[np.cumsum(self._counts())[:-1]] = True
         return breaks
 
+    def places(self) -> NDArray[np.bool_]:
+        """For each line that was meant as a row, ragged ones too, whether it is a used row."""
+        parts = zip(self.files, self._by_file(self.lines), self._by_file(self.used), strict=True)
+        return np.concatenate(
+            [np.insert(used, lines.searchsorted(file.ragged), False) for file, lines, used in parts]
+        )
+
+    def _by_file(self, rows: NDArray[Any]) -> list[NDArray[Any]]:
+        return np.split(rows, np.cumsum(self.sizes)[:-1])
+
     def _counts(self) -> list[int]:
         """The number of used rows from each file."""
-        parts = np.split(self.used, np.cumsum(self.sizes)[:-1])
-        return [int(np.count_nonzero(part)) for part in parts]
+        return [int(np.count_nonzero(part)) for part in self._by_file(self.used)]

@@ -46,6 +46,10 @@ def labels_of(data):
         ("recording", N // 10),
         ("subject", [f"S{n // 10}" for n in N]),
         ("note", [f"take number {n}" for n in N]),
+        ("notes", ["door open" if n % 9 == 0 else "" for n in N]),
+        ("file_name", [f"take{n // 10}.csv" for n in N]),
+        ("state_code", N // 20),
+        ("Class", np.repeat(["W", "R", "I"], 20)),
         ("tag", ["IMU"] * 60),
         ("spare", [""] * 60),
         (None, N),
@@ -54,7 +58,7 @@ def labels_of(data):
     ],
 )
 def test_what_is_not_a_reading_is_left_out_and_named(read, lines, name, values):
-    data = read(with_first(lines, name, values))
+    data = read(with_first(lines, name, values), label="state" if name == "Class" else None)
     np.testing.assert_array_equal(data.X, read(lines).X)
     assert f"Left out '{name or 'column1'}'" in data.notes[0]
 
@@ -76,6 +80,8 @@ def test_what_is_not_a_reading_is_left_out_and_named(read, lines, name, values):
         ("hour", N % 24),
         ("id", NOISE),
         ("constant", N * 0),
+        ("gear", N // 20),
+        ("state_of_charge", N // 10),
         (None, np.sort(NOISE)),
         (None, N % 13),
     ],
@@ -84,6 +90,11 @@ def test_a_reading_is_kept_though_it_rises_or_is_named_like_a_time(read, lines, 
     data = read(with_first(lines, name, values))
     np.testing.assert_array_equal(data.X[:, 0], np.float32(values))
     assert data.notes == ()
+
+
+def test_the_parts_of_a_date_are_left_out(read, lines):
+    data = read(with_first(lines, "Day,Hour,Minute", [f"3,{9 + n // 25},{n * 7 % 60}" for n in N]))
+    assert data.names == ("ax", "ay", "light")
 
 
 def test_keep_and_drop(read, lines):
@@ -148,6 +159,9 @@ def test_a_measurement_is_not_taken_for_the_label(read, values):
         ("a,kind,recording", "{x},{y},{bit}", "kind"),
         ("a,kind,notes", "{x},{y},ok", "kind"),
         ("a,b,gesture_id", "{x},{x},{bit}", "gesture_id"),
+        ("a,species,year", "{x},{y},200{bit}", "species"),
+        ("fruit,a,humidity", "{y},{x},4{bit}", "fruit"),
+        ("colour,a,ripe", "{y},{x},{bit}", "ripe"),
         ("target,a,state", "{x},{x},{y}", "state"),
     ],
 )

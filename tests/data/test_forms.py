@@ -57,6 +57,14 @@ FORMS = {
         + each(",", ";")(x[30:])
     ),
     "units": each(r"(\.\d+),(\S+?),", r"\1 m/s2,\2°C,", header=False),
+    "a star for degrees": each(r"(\.\d+),(\d+),", r"\1 *C,\2,"),
+    "printed bytes": each(".+", r"b'\g<0>\\r\\n'"),
+    "shuffled row names": lambda x: [x[0], *(f'"{n * 7 % 61}",{x[n]}' for n in range(1, 61))],
+    "angle brackets": each(".+", r"<\g<0>>"),
+    "pandas index of two levels": lambda x: [
+        f",,{x[0]}",
+        *(f"{n // 9},{n % 9},{line}" for n, line in enumerate(x[1:])),
+    ],
     "hexadecimal": each(r",(\d+),", lambda match: f",{int(match[1]):#x},"),
     "leading zeros": each(r",(\d+),", r",00\1,"),
     "trailing separators": each("$", ","),
@@ -145,6 +153,11 @@ def test_a_header_may_be_numbers(read, lines, header):
     assert list(data.names) == header.split(",")[:3]
 
 
+def test_a_padded_title_is_no_header(read):
+    data = read(["Bench log,,", "1.5,2,x", "3.5,4,y"])
+    assert (data.named, len(data.X)) == (False, 2)
+
+
 def test_a_header_may_lack_the_label(read, lines):
     assert_same(read(["ax,ay,light", *lines[1:]]), read(lines), named=False)
 
@@ -154,9 +167,10 @@ def test_a_header_may_lack_the_label(read, lines):
     [
         ("cp1252", "temp °C", "übel"),
         ("cp1252", "Température", "arrêt"),
-        ("cp1250", "ciśnienie", "chód łatwy"),
-        ("cp1251", "температура", "ходьба"),
-        ("cp932", "温度", "歩く"),
+        ("cp1252", "m/s²", "caída"),
+        ("cp1252", "Umidità", "gå"),
+        ("utf-8", "Δp", "✓"),
+        ("utf-16", "температура", "ходьба"),
         ("utf-16", "温度", "übel"),
     ],
 )
@@ -166,9 +180,32 @@ def test_code_pages(read, lines, encoding, name, label):
     assert label in data.classes
 
 
-def test_line_noise_does_not_spoil_utf8(read, lines):
-    data = read(b"\x8c\x02l\x9e\xff\n" + "\n".join(lines).replace("run", "übel").encode())
-    assert "übel" in data.classes
+@pytest.mark.parametrize(
+    ("encoding", "labels"),
+    [
+        ("cp1250", ["chód", "chůze", "ťuk"]),
+        ("cp1251", ["ходьба", "прыжок", "шаг"]),
+        ("cp932", ["、", "。", "歩"]),
+        ("gb18030", ["走", "跑", "停"]),
+    ],
+)
+def test_another_code_page_keeps_its_classes_apart_and_asks_for_its_name(read, encoding, labels):
+    content = "\n".join(["a,label", *(f"{n / 7},{labels[n % 3]}" for n in range(9))])
+    guessed = read(content.encode(encoding))
+    assert len(guessed.classes) == 3
+    assert "--encoding" in guessed.notes[0]
+    assert read(content.encode(encoding), encoding=encoding).classes == tuple(sorted(labels))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [(b"\x8c\x02l\x9e\xff\n", b""), (b"", bytes(5001)), (b"\x1b[0m" * 99, b"")],
+    ids=["noise", "padding", "colours"],
+)
+def test_what_is_not_text_does_not_spoil_the_letters(read, lines, encoding, before, after):
+    text = joined("\n", encoding)(each("run", "übel")(lines))
+    assert read(before + text + after).classes == ("idle", "walk", "übel")
 
 
 def test_chunks_may_end_anywhere(read, lines, monkeypatch):

@@ -51,6 +51,7 @@ def test_columns_that_training_left_out_may_be_there_or_not(file, read, lines, o
     ("content", "message"),
     [
         ("ax,az,light\n1,2,3\n", "lacks the model's column 'ay'"),
+        ("ax,ay,light\n20,5,3,400\n", "3 names.*4 fields"),
         ("1,2\n", "takes 3 columns"),
         ("1.5,2.5,3.5,4.5\n", "takes 3 columns"),
         ("ax,ay,light\n1,two,3\n", "'two'"),
@@ -78,12 +79,34 @@ def test_every_row_is_kept_for_prediction(file, read, lines):
     np.testing.assert_array_equal(read_for(wanted(read(lines)), path).X, expected)
 
 
-def test_a_damaged_row_can_keep_its_place(file, read, lines):
-    model, path = wanted(read(lines)), file([*lines[:3], "1,oops,3,walk", *lines[3:]], "new.csv")
-    assert len(read_for(model, path).X) == 60
-    data = read_for(model, path, aligned=True)
-    assert np.isinf(data.X).all(axis=1).tolist() == [False, False, True] + [False] * 58
-    assert "line 4 ('oops')" in data.notes[0]
+@pytest.mark.parametrize("at", [2, 30, 61])
+@pytest.mark.parametrize("bad", ["1,oops,3,walk", "1,2", "1,2,3,4,walk", "x,x,x,walk", "nan,nan"])
+def test_a_damaged_row_can_keep_its_place(file, read, lines, bad, at):
+    clean = read(lines)
+    path = file([*lines[:at], "Brownout detected", bad, *lines[at:]], "new.csv")
+    assert len(read_for(wanted(clean), path).X) == 60
+    data = read_for(wanted(clean), [path, path], aligned=True)
+    np.testing.assert_array_equal(data.X, np.tile(np.insert(clean.X, at - 1, np.inf, 0), (2, 1)))
+    assert any(f"line {at + 2} (" in note for note in data.notes)
+
+
+@pytest.mark.parametrize(
+    ("above", "row"),
+    [
+        (["ax,ay,light", "ERR,ovf,ERR"], "1,2,3"),
+        (["2,3"], "1,2,3"),
+        (["ax:1,ay:2"], "ax:1,ay:2,light:3"),
+    ],
+)
+def test_a_damaged_first_row_keeps_its_place(file, read, lines, above, row):
+    data = read_for(wanted(read(lines)), file(above + [row] * 9), aligned=True)
+    assert data.X.tolist() == [[np.inf] * 3] + [[1, 2, 3]] * 9
+
+
+def test_a_last_column_that_training_left_out_may_be_there(file, read, lines):
+    rows = [f"{line},{n % 7}.5" for n, line in enumerate(lines[1:])]
+    clean = read(rows, label=4, drop=[5])
+    np.testing.assert_array_equal(read_for(wanted(clean), file(rows), True).X, clean.X)
 
 
 def test_labels_are_matched_to_the_models_classes(file, read, lines):
