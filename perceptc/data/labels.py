@@ -1,7 +1,7 @@
 """Finds each row's class: in a column, or in the name of its file."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -111,11 +111,45 @@ def _could_be_a_reading(table: Table, column: int) -> bool:
     return bool(axis) or not small
 
 
-def column_labels(table: Table, column: int, known: Sequence[Label] | None = None) -> Labels:
-    """Read a label column, and skip the rows without a label. `known` are a model's classes."""
-    name, texts = quoted(table.names[column]), [str(label) for label in known or ()]
+def training_labels(table: Table, column: int | None) -> Labels:
+    """Learn the classes from a column, or if it is None from the names of the files."""
+    classes, y = _file_classes(table) if column is None else _column_classes(table, column)
+    if len(classes) < 2:
+        where = "The file names give"
+        if column is not None:
+            where = f"Column {quoted(table.names[column])} holds"
+        held = f"only one class, {quoted(classes[0])}" if classes else "no class"
+        raise InputError(
+            f"{where} {held}, and training needs at least two. Add rows or files of another "
+            "class, or name the label column with --label."
+        )
+    return classes, y
+
+
+def model_labels(table: Table, column: int | None, classes: tuple[Label, ...]) -> Labels:
+    """Find each row's label, from a column or else its file's name, among a model's classes."""
+    known = [str(label) for label in classes]
+    if column is None:
+        namings = _namings(table)
+        texts = next((n for n in namings if -1 not in indices_in(known, n)), namings[1])
+        index, where = table.file_of(), "the file name, as there is no label column"
+    else:
+        values = _labelled(table, column, known)
+        texts, index, where = values.texts, values.index, f"column {quoted(table.names[column])}"
+    indices = indices_in(known, texts)
+    if strangers := [quoted(t) for t, at in zip(texts, indices, strict=True) if at < 0]:
+        raise InputError(
+            f"The model has no class {listed(strangers, 5)}, found in {where}. Its classes are "
+            f"{listed(list(map(quoted, known)))}. Name the label column with --label, "
+            "or train on this data too."
+        )
+    return classes, np.array([*indices, -1], np.intp)[index]
+
+
+def _labelled(table: Table, column: int, texts: Sequence[str] = ()) -> Values:
+    """Skip the rows without a label, and gather the rest. `texts` are a model's classes."""
     if table.is_varied(column):
-        raise _too_many(name)
+        raise _too_many(quoted(table.names[column]))
     values = values_of(table, column, texts)
     numeric = sum(not isinstance(identity(text), str) for text in texts or values.texts)
     others = [index for index, text in enumerate(values.texts) if isinstance(identity(text), str)]
@@ -126,10 +160,12 @@ def column_labels(table: Table, column: int, known: Sequence[Label] | None = Non
     table.skip(np.flatnonzero(np.isin(values.index, [-1, *gaps])), "without a label")
     if len(table.cells) > 20 * len(stray):
         table.skip(np.flatnonzero(np.isin(values.index, stray)), "with text for a label", column)
-    if sum(values.counts) > np.count_nonzero(table.used):
-        values = values_of(table, column, texts)
-    if known is not None:
-        return tuple(known), _among(texts, values.texts, f"column {name}")[values.index]
+    skipped = sum(values.counts) > np.count_nonzero(table.used)
+    return values_of(table, column, texts) if skipped else values
+
+
+def _column_classes(table: Table, column: int) -> Labels:
+    name, values = quoted(table.names[column]), _labelled(table, column)
     if len(values.texts) > MAX_CLASSES:
         raise _too_many(name)
     if len(values.texts) > max(30, 0.8 * sum(values.counts)):
@@ -158,25 +194,8 @@ def _remark(table: Table, values: Values) -> None:
         table.notes.append(f"Only one row has the label {listed(lone)}. Is it mistyped?")
 
 
-def _among(known: list[str], texts: list[str], where: str) -> NDArray[np.intp]:
-    indices = indices_in(known, texts)
-    if strangers := [quoted(t) for t, index in zip(texts, indices, strict=True) if index < 0]:
-        raise InputError(
-            f"The model has no class {listed(strangers, 5)}, found in {where}. Its classes are "
-            f"{listed(list(map(quoted, known)))}. Name the label column with --label, "
-            "or train on this data too."
-        )
-    return np.array([*indices, -1], np.intp)
-
-
-def file_labels(table: Table, known: Sequence[Label] | None = None) -> Labels:
-    """Take each file's class from its name."""
-    namings = list(_namings([Path(file.source) for file in table.files]))
-    if known is not None:
-        texts = [str(label) for label in known]
-        names = next((n for n in namings if -1 not in indices_in(texts, n)), namings[1])
-        where = "the file name, as there is no label column"
-        return tuple(known), _among(texts, names, where)[table.file_of()]
+def _file_classes(table: Table) -> Labels:
+    namings = _namings(table)
     names = next((n for n in namings if all(n) and len(set(map(key, n))) > 1), namings[1])
     classes = sorted({key(name): name for name in reversed(names)}.values())
     if len(classes) > MAX_CLASSES:
@@ -184,14 +203,13 @@ def file_labels(table: Table, known: Sequence[Label] | None = None) -> Labels:
     return tuple(classes), np.array(indices_in(classes, names), np.intp)[table.file_of()]
 
 
-def _namings(paths: list[Path]) -> Iterator[list[str]]:
+def _namings(table: Table) -> list[list[str]]:
     """Ways to name the files' classes, best first: `walk_2.csv`, `walk.csv`, `walk/2.csv`."""
+    paths = [Path(file.source) for file in table.files]
     stems = [Path(re.sub(r"(?i)\.gz$", "", path.name)).stem for path in paths]
     folders = [path.absolute().parent.name for path in paths]
     takes = [re.fullmatch(r"(.*?)[\W_]*\d[\W\d_]*", stem) for stem in stems]
     bare = [take[1] if take else "" for take in takes]
-    yield bare if len(set(bare)) < len(set(stems)) or len(stems) == 1 else [""] * len(stems)
+    grouped = len(set(bare)) < len(set(stems)) or len(stems) == 1
     numbered = not any(map(words, stems)) and len(set(folders)) > 1
-    yield folders if numbered else stems
-    yield folders
-    yield bare
+    return [bare if grouped else [""] * len(stems), folders if numbered else stems, folders, bare]

@@ -12,7 +12,7 @@ from perceptc.data.cells import UNLISTED
 from perceptc.data.columns import Columns
 from perceptc.data.dataset import Dataset
 from perceptc.data.features import into_matrix
-from perceptc.data.labels import Labels, column_labels, file_labels, find_label
+from perceptc.data.labels import Labels, find_label, model_labels, training_labels
 from perceptc.data.load import Loader, Progress
 from perceptc.data.matching import Wanted, match
 from perceptc.data.options import ColumnRef, Options
@@ -48,8 +48,7 @@ def read_training(
         target = find_label(table, columns.reasons)
     columns.settle(target)
     table.check()
-    labels = file_labels(table) if target is None else column_labels(table, target)
-    _require_classes(table, labels, target)
+    labels = training_labels(table, target)
     features = columns.features(target, labels[1])
     wanted = Wanted(
         tuple(column_names([table.names[at] + (f"={c.value}" if c else "") for at, c in features])),
@@ -87,10 +86,8 @@ def read_for(
             table.skip_texts(column)
     table.check()
     labels = None
-    if labelled and (target is None or options.file_labels):
-        labels = file_labels(table, wanted.classes)
-    elif labelled and target is not None:
-        labels = column_labels(table, target, wanted.classes)
+    if labelled:
+        labels = model_labels(table, None if options.file_labels else target, wanted.classes)
     if target is not None:
         given["label"] = target
     dataset = _dataset(table, wanted, columns, labels, given)
@@ -128,20 +125,6 @@ def _given(table: Table, options: Options) -> tuple[dict[str, int], list[int]]:
         table.skip_texts(given["weight"])
         table.skip(np.flatnonzero(np.isnan(table.cells[:, given["weight"]])), "without a weight")
     return given, sorted(set(range(len(table.names))) - dropped - set(given.values()))
-
-
-def _require_classes(table: Table, labels: Labels, target: int | None) -> None:
-    if len(labels[0]) < 2:
-        where = (
-            "The file names give"
-            if target is None
-            else f"Column {quoted(table.names[target])} holds"
-        )
-        held = f"only one class, {quoted(labels[0][0])}" if labels[0] else "no class"
-        raise InputError(
-            f"{where} {held}, and training needs at least two. Add rows or files of another "
-            "class, or name the label column with --label."
-        )
 
 
 def _dataset(

@@ -1,5 +1,6 @@
 """The account of the lines that were not used."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 from perceptc.errors import InputError
@@ -19,7 +20,7 @@ class Skips:
     """The encoding, if it had to be guessed."""
     ragged: list[int] = field(default_factory=list)
     """The lines that were meant as rows, but have too few or too many fields."""
-    _counts: dict[str, int] = field(default_factory=dict)
+    _counts: Counter[str] = field(default_factory=Counter)
     _lines: dict[str, list[str]] = field(default_factory=dict)
     _first_fault: str = ""
 
@@ -27,13 +28,10 @@ class Skips:
         """Record lines. `reason` follows the word "lines", and `example` is from the first."""
         if not lines:
             return
-        self._counts[reason] = self._counts.get(reason, 0) + len(lines)
+        self._counts[reason] += len(lines)
+        first = f"{lines[0]} ({example})" if example and reason not in self._lines else lines[0]
         shown = self._lines.setdefault(reason, [])
-        if not shown:
-            shown.append(f"{lines[0]} ({example})" if example else str(lines[0]))
-            shown += map(str, lines[1:_SHOWN])
-        else:
-            shown += map(str, lines[: _SHOWN - len(shown)])
+        shown += map(str, [first, *lines[1:_SHOWN]][: _SHOWN - len(shown)])
         if faults and not self.faults:
             self._first_fault = f"line {lines[0]}, {reason}" + (f" ({example})" if example else "")
         self.faults += faults
