@@ -22,7 +22,6 @@ class Plan:
     """Those that read a row, one for each entry, then the rest in the order that they run."""
     fused: bool
     """The first layer reads the readings itself, with no buffer of integers between."""
-    q_bytes: int
     cost: int
     flash: int
     stack: int
@@ -31,6 +30,18 @@ class Plan:
     def special(self) -> bool:
         """It has kernels that compile only for its architecture."""
         return any("/" in kernel.template for kernel in self.kernels)
+
+    @property
+    def q_bytes(self) -> int:
+        return self.kernels[0].job.q_bytes
+
+    @property
+    def lanes(self) -> int:
+        return self.chip.q_lanes if self.special else 1
+
+    def padded(self, length: int) -> int:
+        """The length of a buffer of converted integers that can be loaded in whole lanes."""
+        return length + -length % self.lanes
 
     @property
     def unrolled(self) -> bool:
@@ -67,7 +78,7 @@ def _plans(device: DeviceModel, chip: Architecture) -> Iterator[Plan]:
         return own if own and chip.supplants else [*own, *portable.kernels(job, chip)]
 
     for fused in (True, False) if device.fixed else (True,):
-        first, *rest = _jobs(device, fused)
+        first, *rest = _jobs(device, chip, fused)
         other = None
         if device.fixed and device.int_type:
             other = replace(first, name=f"{first.name}_int", source=device.int_type)
@@ -82,8 +93,9 @@ def _plans(device: DeviceModel, chip: Architecture) -> Iterator[Plan]:
                 yield replace(plan, kernels=(min(twins, key=lambda k: k.cost), *kernels))
 
 
-def _jobs(device: DeviceModel, fused: bool) -> Iterator[Job]:
+def _jobs(device: DeviceModel, chip: Architecture, fused: bool) -> Iterator[Job]:
     """The jobs of the float entry."""
+    q_bytes = chip.q_bytes or (1 if all(layer.top <= 255 for layer in device.layers) else 2)
     inputs = tuple(Input(position) for position in device.used)
     source: Literal["float", "q"] = "float"
     if device.fixed:
@@ -93,13 +105,13 @@ def _jobs(device: DeviceModel, fused: bool) -> Iterator[Job]:
             for f in [device.model.features[position]]
         )
     if not fused:
-        yield Job("read", device.format, source, inputs, device.layers[0].top)
+        yield Job("read", device.format, source, inputs, device.layers[0].top, q_bytes)
         inputs, source = tuple(Input(j, sparse=each.sparse) for j, each in enumerate(inputs)), "q"
     for number, layer in enumerate(device.layers, 1):
         if layer is device.layers[-1] and zero_rows(layer):
             layer = replace(layer, weights=layer.weights[1:], bias=layer.bias[1:])
         name = "first" if fused and number == 1 else f"layer{number}"
-        yield Job(name, device.format, source, inputs, layer.top, layer)
+        yield Job(name, device.format, source, inputs, layer.top, q_bytes, layer)
         inputs = tuple(Input(j, sparse=True) for j in range(len(layer.bias)))
         source = "q" if device.fixed else "float"
 
@@ -108,8 +120,7 @@ def _priced(
     device: DeviceModel, chip: Architecture, kernels: tuple[Kernel, ...], fused: bool
 ) -> Plan:
     """Add to the kernels' estimates those of the C that joins them."""
-    top = max(layer.top for layer in device.layers)
-    q_bytes = chip.q_bytes or (1 if top <= 255 else 2)
+    q_bytes = kernels[0].job.q_bytes
     n_features, n_scores = len(device.model.features), device.model.n_scores
     hidden = sum(len(layer.bias) for layer in device.layers[:-1])
     patched = len(device.fills) + len(device.centres)
@@ -124,7 +135,6 @@ def _priced(
         chip,
         kernels,
         fused,
-        q_bytes,
         cost=round(steps * chip.step_cost) + sum(kernel.cost for kernel in kernels),
         flash=round(code * chip.step_bytes) + 6 * patched + library + sum(k.flash for k in kernels),
         stack=24 + buffers + max(kernel.stack for kernel in kernels),

@@ -4,10 +4,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from perceptc.codegen.kernels.base import Architecture, Input, Job, Kernel
-from perceptc.codegen.kernels.blocks import Block, Step, blocks, shapes, work
+from perceptc.codegen.kernels.blocks import (
+    Address,
+    Block,
+    Step,
+    addresses,
+    batches,
+    blocks,
+    shapes,
+    work,
+)
 
 _VALUE = 22  # An input's lowest byte. Its other bytes, the counters and the sums lie below, to r2.
 _READING_BYTES = {"float": 4, "int32": 4, "int16": 2, "q": 0}
+_REACH = 64  # Of LDD.
 _LONGEST_INLINE_SHIFT = 7
 _MOST_UNROLLED = 4096  # Products. They take about 100 KB.
 
@@ -47,7 +57,9 @@ class Layout:
     sum_bytes: int
     weight_bytes: int
     q_bytes: int
-    reading_bytes: int
+    input_bytes: int
+    loads: list[Sequence[Address]]
+    """For each block of unrolled code, where its inputs lie."""
     gap_bytes: int
     constants: list[list[int]]
     """For each input, the bytes that a loop reads from its table to find and convert it."""
@@ -84,6 +96,8 @@ def _lay_out(job: Job, looped: bool, most_rows: int) -> Layout | None:
         return None
     sums = free[-sum_bytes::-sum_bytes][: len(swept[0].biases)]
     gap_bytes = _bytes((reading_bytes * max(step.gap for step in swept[0].steps)).bit_length())
+    input_bytes = reading_bytes or job.q_bytes
+    walk = [] if looped else [step.input.position for block in swept for step in block.steps]
     return Layout(
         looped,
         forms,
@@ -94,7 +108,8 @@ def _lay_out(job: Job, looped: bool, most_rows: int) -> Layout | None:
         sum_bytes,
         1 if job.format == "int8" else 2,
         q_bytes,
-        reading_bytes,
+        input_bytes,
+        list(batches(addresses(walk, input_bytes, _REACH), len(job.inputs))),
         gap_bytes,
         [_constants(job, forms[0], step, gap_bytes) for step in swept[0].steps if looped and forms],
         skips_zeros=sum(each.sparse for each in job.inputs) > len(job.inputs) / 4,

@@ -58,7 +58,9 @@ class Job:
     source: Literal["float", "int16", "int32", "q"]
     """The type of `in`. "q" is the architecture's type for converted integers."""
     inputs: tuple[Input, ...]
-    top: int = 0
+    top: int
+    q_bytes: int
+    """The size of a converted integer, in `in` or `out`."""
     layer: DeviceLayer | None = None
 
     @property

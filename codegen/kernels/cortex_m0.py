@@ -1,12 +1,39 @@
 """Cortex-M0, and any later Thumb core: sums in the high registers, constants streamed by LDM."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from perceptc.codegen.kernels.base import Architecture, Input, Job, Kernel
-from perceptc.codegen.kernels.blocks import addresses, blocks, shapes, work
+from perceptc.codegen.kernels.blocks import Block, Step, addresses, blocks, shapes, work
 
 _SUMS = ("r12", "r8", "r9", "r10", "r11")
+_LOW = ("r3", "r4", "r5", "r6", "r7")  # LDM and STM reach only these.
+_LOW_WHILE_CONVERTING = ("r3", "r5", "r6", "r7")
+_LONGEST_ADD = 255
 _CONVERSION = {"plain": 8, "positive": 10, "signed": 14}  # Instructions, from a float.
+
+
+@dataclass(frozen=True)
+class Fetch:
+    """Add each of `advances` to the row's address, load `constants`, and read at `offset`."""
+
+    step: Step
+    advances: list[int]
+    offset: int
+    constants: list[str]
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """The code that a group of blocks runs through."""
+
+    repeats: bool
+    sums: Sequence[str]
+    words: Sequence[str]
+    """The low registers through which the sums are loaded and stored."""
+    products: dict[str, str]
+    """The sum that each register of weights is for. A conversion brings the first weight along."""
+    fetches: list[Fetch]
 
 
 def kernels(job: Job) -> Iterator[Kernel]:
@@ -15,13 +42,13 @@ def kernels(job: Job) -> Iterator[Kernel]:
         return
     swept = blocks(job, len(_SUMS))
     groups = shapes(swept)
-    size = 2 if job.source == "int16" else 4
+    saved = _SUMS[1 : len(swept[0].biases)]
 
     table: list[tuple[int, ...]] = []  # In the order of loading.
     for group in groups:
         for block in group:
             table.append(block.biases)
-            table += [(*_constants(job, step.input), *step.weights) for step in block.steps]
+            table += [(*_constants(job, s.input).values(), *s.weights) for s in block.steps]
             table += [(int(block is not group[-1]),)] * (len(group) > 1)  # Whether to go again.
 
     converting = sum(_converting(job, each) for each in job.inputs) if job.conversions else 0
@@ -35,16 +62,31 @@ def kernels(job: Job) -> Iterator[Kernel]:
         flash=2 * (8 + code + 2 * products) + 4 * sum(map(len, table)),
         stack=44,
         values={
-            "groups": groups,
-            "loads": addresses((each.position for each in job.inputs), size, 32 * size),
-            "sums": _SUMS[: len(swept[0].biases)],
+            "sweeps": [_sweep(job, group) for group in groups],
+            "saved": saved,
+            "spill": _LOW[1 : 1 + len(saved)],
+            "frame": 4 * len(saved),
             "table": [words for words in table if words],
         },
     )
 
 
-def _constants(job: Job, each: Input) -> list[int]:
-    return [each.point] * job.can_fail + [each.offset] * bool(each.offset)
+def _sweep(job: Job, group: Sequence[Block]) -> Sweep:
+    rows, size = len(group[0].biases), 2 if job.source == "int16" else 4
+    fetches = []
+    loads = addresses((each.position for each in job.inputs), size, 32 * size)
+    for step, load in zip(group[0].steps, loads, strict=True):
+        advances = [min(left, _LONGEST_ADD) for left in range(load.advance, 0, -_LONGEST_ADD)]
+        constants = [*_constants(job, step.input), *["r7"] * bool(rows)]
+        fetches.append(Fetch(step, advances, load.offset, constants))
+    sums = _SUMS[:rows]
+    products = (_LOW_WHILE_CONVERTING, sums[1:]) if job.conversions else (_LOW, sums)
+    return Sweep(len(group) > 1, sums, _LOW[:rows], dict(zip(*products, strict=False)), fetches)
+
+
+def _constants(job: Job, each: Input) -> dict[str, int]:
+    """What a conversion takes from the table, by register."""
+    return dict([("r5", each.point)] * job.can_fail + [("r6", each.offset)] * bool(each.offset))
 
 
 def _converting(job: Job, each: Input) -> int:

@@ -12,7 +12,8 @@ from perceptc.codegen.kernels.blocks import Step, batches, blocks, shapes
 
 _REGISTERS = ("r1", "r3", "r4", "r5", "r6", "r7", "r8", "r9", "r10", "r11", "r12", "lr")
 _WORDS_AT_ONCE = {1: 5, 2: 3, 3: 2, 4: 2, 5: 2}  # Of inputs, by the number of sums.
-_SUMS_WHILE_CONVERTING = 4
+_RESULTS = ("r7", "r8", "r9", "r10")  # Of a conversion: sums, or else packed pairs.
+_WEIGHTS = ("r4", "r5", "r6", "r11")
 _FLOATS_AT_ONCE = 14  # With one to spare, these fit the registers that a call need not save.
 
 
@@ -30,6 +31,8 @@ class Pair:
     """Two inputs that share a word, or the last one alone."""
 
     steps: Sequence[Step]
+    floats: Sequence[str]
+    """The registers that hold them, if they are converted from floats."""
 
     @property
     def weights(self) -> list[int]:
@@ -64,7 +67,7 @@ def kernels(job: Job) -> Iterator[Kernel]:
         yield _float_layer(job)
     elif job.source == "q":
         yield _layer(job)
-    elif job.rows <= _SUMS_WHILE_CONVERTING:
+    elif job.rows <= len(_RESULTS):
         yield _conversion(job)
 
 
@@ -73,7 +76,8 @@ def _packed(low: int, high: int = 0) -> int:
 
 
 def _pairs(steps: Sequence[Step]) -> list[Pair]:
-    return [Pair(both) for both in batches(steps, 2)]
+    floats = [f"s{number}" for number in range(len(steps))]
+    return list(map(Pair, batches(steps, 2), batches(floats, 2)))
 
 
 def _runs(steps: Sequence[Step]) -> list[Run]:
@@ -82,9 +86,14 @@ def _runs(steps: Sequence[Step]) -> list[Run]:
     return [Run(steps[i].gap, i, end - 1) for i, end in zip(starts, ends, strict=True)]
 
 
+def _with_registers(pairs: Sequence[Pair]) -> dict[str, Pair]:
+    """Pairs that are stored together, by the register that each is packed into."""
+    return dict(zip(_RESULTS, pairs, strict=False))
+
+
 def _conversion(job: Job) -> Kernel:
     """Convert readings, and either store them or multiply them at once."""
-    (block,) = blocks(job, _SUMS_WHILE_CONVERTING)
+    (block,) = blocks(job, len(_RESULTS))
     table = [list(block.biases)]
     cost = 6.0 + 2 * bool(job.rows) + 9 * job.can_fail
     for pair in _pairs(block.steps):
@@ -93,9 +102,19 @@ def _conversion(job: Job) -> Kernel:
         table.append(offsets + pair.weights)
         cost += (2 if as_word else 6.2) + len(offsets) + bool(offsets)
         cost += job.rows + 1 if job.rows else 0.25
-    chunks = [(_runs(steps), _pairs(steps)) for steps in batches(block.steps, _FLOATS_AT_ONCE)]
+    chunks = [
+        (_runs(steps), [*map(_with_registers, batches(_pairs(steps), len(_RESULTS)))])
+        for steps in batches(block.steps, _FLOATS_AT_ONCE)
+    ]
     flash = round(4 * cost) + 4 * sum(map(len, table)) + 40 * job.can_fail
-    values = {"chunks": chunks, "table": [words for words in table if words]}
+    sums, weights = _RESULTS[: job.rows], _WEIGHTS[: job.rows]
+    values = {
+        "chunks": chunks,
+        "sums": sums,
+        "weights": weights,
+        "last_saved": "r11" if "r11" in weights else (sums or _RESULTS)[-1],
+        "table": [words for words in table if words],
+    }
     return Kernel(job, "cortex_m4/convert", round(cost), flash, 40, values)
 
 

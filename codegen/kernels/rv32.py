@@ -41,6 +41,7 @@ def kernels(job: Job) -> Iterator[Kernel]:
         "saved": saved,
         "loads": loads,
         "stores": stores,
+        "any_offset": any(each.offset for each in job.inputs),
         "rewind": -sum(load.advance for load in loads),
     }
     cost = round(converting + moving + 3 * work(swept))
