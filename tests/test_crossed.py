@@ -111,3 +111,10 @@ def test_a_contradictory_combination_is_refused_in_words(tmp_path, rule, multicl
     with pytest.raises(perceptc.InputError, match="does not apply with a hidden layer"):
         train(tmp_path, choice, 0)
     assert not (tmp_path / "model.json").exists()
+
+
+def test_too_many_pairs_for_a_small_board_are_refused_in_words():
+    X = np.random.default_rng(0).normal(size=(60, 6))
+    classifier = perceptc.Perceptron(multiclass="ovo").fit(X, np.arange(60))
+    with pytest.raises(perceptc.InputError, match="without --multiclass ovo"):
+        perceptc.verify(classifier, ready("uno"), force=True)

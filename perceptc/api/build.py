@@ -93,4 +93,6 @@ def _remedy(model: Model, target: Target, refused: Format, options: BuildOptions
             return f"It fits with --format {format}{' --optimize size' * (optimize == 'size')}."
     if model.window and model.window.panes > 2:
         return "A window's state grows with window / hop. Train with a longer --hop."
+    if model.n_scores > len(model.classes):
+        return f"One-vs-one has {model.n_scores:,} scores. Train without --multiclass ovo."
     return "No accurate format fits. Train with fewer features or hidden units, or change boards."

@@ -15,6 +15,7 @@ from perceptc.model.quantise import quantise
 from tests.support import need
 from tests.support.models import COUNTS, random_model
 from tests.support.native import LANGUAGES, STRICT, run
+from tests.support.streams import random_windowed
 
 AWKWARD = ["HIGH", "int", "a*/b", "50%", '"q"', "übel", "a-b", "a b", "??/", "end\\", "/*", "\n1"]
 AWKWARD += ["", "-1", "1", "{{ p }}", "日本", "A_B_7", "x" * 300]
@@ -72,6 +73,22 @@ def test_two_models_link_from_two_source_files(tmp_path):
     run(["gcc", *STRICT, "one.c", "two.c", "-o", "main"], tmp_path)
     expected = [*a.predict(X[[0, 0]]), *b.predict(X[:1])]
     assert list(map(int, run(["./main"], tmp_path).split())) == expected
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("language", [LANGUAGES["c99"], ["-x", "c++", "-std=c++2a"]])
+def test_models_of_any_name_compile_beside_the_macros_of_an_sdk(tmp_path, compiler, language):
+    need(compiler)
+    write(tmp_path, "int", random_model(0, kinds=COUNTS, hidden=5, gaps=1)[0])
+    write(tmp_path, "model", random_windowed(1, 9, 4, gaps=True)[0], "int8")
+    write(tmp_path, "perceptc", random_model(2, vote=True)[0], "float32")
+    macros = "min max abs round sq bit word sign likely MIN MAX BIT"
+    (tmp_path / "use.c").write_text(
+        "".join(f"#define {macro}(...) @\n" for macro in macros.split())
+        + "".join(f'#include "{name}.h"\n' for name in ("int", "model", "perceptc"))
+        + "int use(const float *x) { return int_predict(x); }\n"
+    )
+    run([compiler, *language, *STRICT, "-ffreestanding", "-Og", "-c", "use.c"], tmp_path)
 
 
 @pytest.mark.parametrize("level", ["-O0", "-Os", "-O3"])
