@@ -24,6 +24,7 @@ Kind = Literal["numbers", "categories", "empty", "dates or times", "free text", 
 _READING = re.compile(rf"[<>~]?{QUANTITY.pattern}|.*[\s:=>\](]-?\d+\.\d+\)?")
 REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks"}
 _ALIKE = "one text throughout"
+_ONE_HOT = "one-hot partners of the label; to learn them all, merge them into one column"
 
 
 class Columns:
@@ -55,9 +56,12 @@ class Columns:
     def features(self, label: int | None, y: NDArray[np.intp]) -> list[tuple[int, Category | None]]:
         """Each feature's column, and the text that it marks if it is an indicator."""
         features: list[tuple[int, Category | None]] = []
+        partners = [] if label is None else self._one_hot_with(label)
         for column in self._chosen():
             if label is not None and column not in self._kept and self._restates(column, label, y):
                 self.reasons[column] = "the label in another form"
+            elif column in partners and column not in self._kept:
+                self.reasons[column] = _ONE_HOT
             elif self._kinds[column] == "numbers":
                 features.append((column, None))
             elif categories := categories_of(self._table, column):
@@ -80,6 +84,23 @@ class Columns:
         index, y = values_of(table, column).index[table.used], y[table.used]
         pairs = np.unique(index * (y.max() + 1) + y)
         return len(pairs) == len(np.unique(index)) == len(np.unique(y))
+
+    def _one_hot_with(self, label: int) -> list[int]:
+        """The columns just before the label, if they and it hold exactly one 1 in every row."""
+        table, chosen = self._table, self._chosen()
+        if len(table.cells) < 20:
+            return []
+        total = np.zeros(np.count_nonzero(table.used), np.float32)
+        for column in range(label, -1, -1):
+            if column != label and column not in chosen:
+                break
+            cells = table.cells[table.used, column]
+            total += cells
+            if not ((cells == 0) | (total == 1)).all():
+                break
+            if total.all():  # One column that is the label's opposite may well be a switch.
+                return list(range(column, label)) if label - column > 1 else []
+        return []
 
     def _report(self, n_features: int) -> None:
         """Note what was left out and why, and stop unless the features that remain will do."""

@@ -254,3 +254,13 @@ def test_a_blank_line_after_every_row_breaks_no_run(read, lines):
 def test_weights(read, lines):
     data = read(with_first(lines, "w", N % 3), weight="w")
     assert (data.weights.tolist(), len(data.names)) == ((N % 3).tolist(), 3)
+
+
+def test_one_hot_partners_do_not_leak_the_label(read, lines):
+    codes = {"walk": "1,0,0", "run": "0,1,0", "idle": "0,0,1"}
+    rows = [f"{start},{codes[label]}" for start, label in (row.rsplit(",", 1) for row in lines[1:])]
+    data = read(["ax,ay,light,walk,run,idle", *rows])
+    assert (data.names, data.label_column) == (("ax", "ay", "light"), "idle")
+    assert "one-hot" in " ".join(data.notes)
+    switch = [f"{row[:-4]},{1 - int(row[-5])}" for row in rows]
+    assert read(["ax,ay,light,switch,open", *switch]).names[-1] == "switch"
