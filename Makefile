@@ -24,7 +24,7 @@ clean:
 	rm -rf .venv build dist perceptc.egg-info
 
 $(VENV)/.firmware $(VENV)/.dev: $(VENV)/.%: $(BUILD_INPUTS) | $(BIN)/pip
-	@echo "Installing perceptc[$*] into $(VENV). The first time, this downloads a cross compiler."
+	@echo "Installing perceptc[$*] into $(VENV). The first time, this takes a minute or two."
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]'
 	@touch $@
 

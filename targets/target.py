@@ -113,7 +113,7 @@ class Target(Table, frozen=True, kw_only=True):
 
     name: Annotated[str, msgspec.Meta(pattern=r"^[\w.-]+\Z")]
     board: str
-    arch: Literal["portable", "avr", "cortex-m0", "cortex-m4", "rv32", "neon"] = "portable"
+    arch: str = "portable"
     flash: Positive | None = None
     ram: Positive | None = None
     flash_origin: Annotated[Address, msgspec.Meta(multiple_of=16)] = 0
@@ -147,14 +147,16 @@ def load_target(target: Target | StrPath) -> Target:
     if isinstance(target, Target):
         return target
     name = os.fspath(target)
-    path = BUILT_IN / f"{name}.toml" if name in target_names() else Path(name)
+    path = BUILT_IN / f"{name.lower()}.toml" if name.lower() in target_names() else Path(name)
+    if not path.suffix and not path.is_file():
+        raise InputError(
+            f"There is no target {name!r}. Choose from {', '.join(target_names())}, or name a "
+            ".toml file. For any other board, use `perceptc export --project` without a target."
+        )
     try:
         loaded = msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=Target)
     except OSError as error:
-        raise InputError(
-            f"Cannot load the target {name!r}: {error.strerror}. "
-            f"Name a .toml file or one of {', '.join(target_names())}."
-        ) from error
+        raise InputError(f"Cannot read the target {name}: {error.strerror}.") from error
     except UnicodeError as error:
         raise InputError(f"{path} is not UTF-8 text, as TOML must be. Save it as UTF-8.") from error
     except msgspec.DecodeError as error:

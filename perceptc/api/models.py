@@ -1,8 +1,10 @@
 """Every step takes a model in any of its forms."""
 
 import os
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
+from perceptc.api.outputs import is_data_name
 from perceptc.errors import InputError
 from perceptc.files import StrPath
 from perceptc.model.file import load
@@ -19,10 +21,24 @@ def as_model(model: ModelLike) -> Model:
     if isinstance(model, Model):
         return model
     if isinstance(model, str | os.PathLike):
-        return load(model)
+        return _load(Path(model))
     if not hasattr(type(model), "model_"):
         raise InputError(
             f"Expected a fitted perceptc.Perceptron, a Model or the path of a model file, not a "
             f"{type(model).__name__}. Convert a scikit-learn estimator with from_sklearn."
         )
     return model.model_
+
+
+def _load(path: Path) -> Model:
+    """Load a model file or, if it is plainly something else, say what to do with that."""
+    try:
+        return load(path)
+    except InputError as error:
+        if is_data_name(path):
+            remedy = "The model, from `perceptc train`, comes first, and the data after it."
+        elif path.suffix in (".pkl", ".pickle", ".joblib"):
+            remedy = "Load it in Python, and convert it with perceptc.from_sklearn."
+        else:
+            raise
+        raise InputError(f"{path} is not a model file. {remedy}") from error

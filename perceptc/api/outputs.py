@@ -1,10 +1,24 @@
 """Keeps an output from taking the place of a file that the user still needs."""
 
 import os
+import re
 from pathlib import Path
 
 from perceptc.errors import InputError
 from perceptc.files import StrPath
+
+_DATA_SUFFIX = re.compile(r"\.(csv|tsv|txt|log|data?|arff|gz|np[yz]|xlsx?|ods)", re.IGNORECASE)
+
+
+def is_data_name(path: StrPath) -> bool:
+    """Whether the name is that of a data file."""
+    return bool(_DATA_SUFFIX.fullmatch(Path(path).suffix))
+
+
+def keep_data(output: StrPath | None) -> None:
+    """Refuse to put a model or a header in the place of a data file, as `train -o *.csv` would."""
+    if output is not None and is_data_name(output):
+        default_output(output)
 
 
 def keep_inputs(output: StrPath | None, *inputs: object) -> None:
@@ -24,7 +38,7 @@ def default_output(path: StrPath) -> Path:
         with Path(path).open("rb") as file:
             if b"perceptc" not in file.read(500):
                 raise InputError(
-                    f"{path} exists, and perceptc did not write it. Choose the output with -o."
+                    f"{path} exists, and perceptc did not write it. Choose another name with -o."
                 )
     return Path(path)
 

@@ -47,7 +47,7 @@ def plot(
         import matplotlib
         from matplotlib.figure import Figure
     except ModuleNotFoundError as error:
-        raise ToolError("Plots need matplotlib. Install it: pip install matplotlib") from error
+        raise ToolError("Plots need matplotlib (pip install 'perceptc[plot]').") from error
     suffix = Path(output).suffix.lower() if output is not None else ".png"
     if suffix not in _METADATA:
         raise InputError(f"Cannot tell the picture format of {output}. End it in .png or .svg.")

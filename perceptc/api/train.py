@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from perceptc.api.fitting import Progress, fit
 from perceptc.api.metrics import Evaluation, measure
-from perceptc.api.outputs import keep_inputs
+from perceptc.api.outputs import keep_data, keep_inputs
 from perceptc.api.splitting import hold_out, sample
 from perceptc.api.windows import windowed
 from perceptc.data.dataset import Dataset
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 REPORT_ROWS = 100_000
 """Held-out accuracy is measured within a sample of this size. The model gets every row."""
+_NEAR_CHANCE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +70,7 @@ def train(
     if window is None and (hop, features) != (None, None):
         raise InputError("--hop and --features describe a --window. Add it, or omit them.")
     keep_inputs(output, data, target)
+    keep_data(output)
     settings, reading = sort_options(options)
     if isinstance(data, Dataset) and reading:
         raise InputError(f"{', '.join(reading)} cannot apply to data that has already been read.")
@@ -105,6 +107,13 @@ def train(
         notes.append("Accuracy was not measured: there are too few rows or groups to hold out.")
     elif some is not dataset:
         notes.append(f"Accuracy was measured within a sample of {len(some.X):,} rows.")
+    if evaluation and evaluation.balanced_accuracy < 1 / len(model.classes) + _NEAR_CHANCE:
+        ideas = ["--hidden 32"] * (not settings.get("hidden"))
+        ideas += ["--class-weight balanced for a rare class"] * (not settings.get("class_weight"))
+        ideas += ["--window if the rows are a stream"] * (not window)
+        notes.append(
+            f"The model is hardly better than guessing. Try {', or '.join(ideas) or 'more data'}."
+        )
     return Trained(model, dataset, evaluation, tuning, tuple(notes))
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from perceptc.api.export import flash_budget, footprint, make_header
+from perceptc.api.export import flash_budget, footprint, header_for
 from perceptc.api.fitting import Progress, fit_estimator
 from perceptc.api.metrics import Footprint, tally
 from perceptc.api.splitting import Split, folds, sample
@@ -18,6 +18,7 @@ from perceptc.data.dataset import Dataset
 from perceptc.errors import InputError
 from perceptc.files import StrPath
 from perceptc.model.formats import Format
+from perceptc.model.quantise import quantise
 from perceptc.model.trained import Model
 from perceptc.targets.target import Target, load_target
 
@@ -151,9 +152,8 @@ class _Trial:
 
     def measure(self, model: Model) -> tuple[Footprint, bool]:
         """What a model takes on the chip, and whether that is within the budget."""
-        _, header = make_header(
-            model, format=self.format, target=self.target, max_flash=self.budget, force=True
-        )
+        device = quantise(model, self.format, force=True)
+        header = header_for(device, self.target, max_flash=self.budget)
         return footprint(header, self.target), self.budget is None or header.flash <= self.budget
 
     def _carry_on(self, *_: int) -> None:

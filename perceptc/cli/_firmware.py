@@ -10,14 +10,13 @@ if TYPE_CHECKING:
     from perceptc.api.build import Build
 
 
-def build_options(command: _options.F) -> _options.F:
-    """The options that make up `perceptc.api.build.BuildOptions`."""
-    compiler = click.option(
-        "--compiler",
-        metavar="NAME",
-        help="One of the target's compilers, such as zig.  [default: the first installed]",
-    )
-    return _options.optimize(_options.max_flash(_options.force(compiler(command))))
+_compiler = click.option(
+    "--compiler",
+    metavar="NAME",
+    help="One of the target's compilers, such as zig.  [default: the first installed]",
+)
+build_options = _options.stack(_options.optimize, _options.max_flash, _options.force, _compiler)
+"""The options that make up `perceptc.api.build.BuildOptions`."""
 
 
 def summary(built: "Build") -> str:

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from perceptc.cli._options import F
+from perceptc.cli._options import stack
 from perceptc.trainer.choices import INITS, MULTICLASS, RULES
 
 
@@ -24,7 +24,7 @@ def _option(name: str, *more: str, help: str, usual: str, **attributes: Any) -> 
 
 
 _N: dict[str, Any] = {"type": click.IntRange(1), "metavar": "N"}
-_OPTIONS = [
+options = stack(
     _option("--rule", type=click.Choice(RULES), help="The update rule.", usual="averaged"),
     _option("--hidden", type=int, metavar="N", help="Units in a hidden ReLU layer.", usual="0"),
     _option("--epochs", **_N, help="The most passes over the rows.", usual="by the data's size"),
@@ -65,10 +65,4 @@ _OPTIONS = [
         help="The same data and seed give the same model file.",
         usual="0",
     ),
-]
-
-
-def options(command: F) -> F:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -21,6 +22,11 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
+def stack(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+    """Several options as one decorator. `--help` lists them in this order."""
+    return lambda command: reduce(lambda done, option: option(done), reversed(options), command)
+
+
 class ByteCount(click.ParamType):  # type: ignore[type-arg, unused-ignore]
     """A number of bytes, such as 2048, 2K or 1M."""
 
@@ -34,13 +40,11 @@ class ByteCount(click.ParamType):  # type: ignore[type-arg, unused-ignore]
 
 
 def target(
-    default: str | None = None,
     help: str = "A board from `perceptc targets`, or a TOML file that describes one.",
     required: bool = True,
 ) -> Callable[[F], F]:
-    """`--target`, passed as `target: str`. It is required unless it has a default."""
-    given: dict[str, Any] = {"default": default} if default else {"required": required}
-    return click.option("-t", "--target", metavar="TARGET", show_default=True, help=help, **given)
+    """`--target`, passed as `target: str`."""
+    return click.option("-t", "--target", metavar="TARGET", required=required, help=help)
 
 
 def format(

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import click
 
-from perceptc.cli._options import F
+from perceptc.cli._options import F, stack
 
 _ALWAYS = [
     click.option("--label", metavar="COL", help="The column of labels, if it is not found."),
@@ -28,10 +28,4 @@ def options(training: bool = False, labelled: bool = False) -> Callable[[F], F]:
     chosen = (
         _ALWAYS[:2] + [_KEEP] * training + [_FILE_LABELS] * (training or labelled) + _ALWAYS[2:]
     )
-
-    def decorate(command: F) -> F:
-        for option in reversed(chosen):
-            command = option(command)
-        return command
-
-    return decorate
+    return stack(*chosen)

@@ -27,9 +27,9 @@ def command(model: Path, data: tuple[str, ...], as_json: bool, **options: Any) -
     Use rows that the model was not trained on. Its own training rows flatter it.
     """
     from perceptc.api.evaluate import evaluate
-    from perceptc.model.file import load
+    from perceptc.api.models import as_model
 
-    loaded = load(model)
+    loaded = as_model(model)
     noun = "window" if loaded.window else "row"
     with progress("Reading") as update:
         found = evaluate(loaded, data, progress=update, **_options.given(options))
@@ -49,7 +49,7 @@ def command(model: Path, data: tuple[str, ...], as_json: bool, **options: Any) -
     )
     _print_classes(found, noun)
     _print_confusion(found)
-    _print_formats(found)
+    _print_formats(found, options["target"])
 
 
 def _print_classes(found: "Evaluation", noun: str) -> None:
@@ -69,7 +69,7 @@ def _print_confusion(found: "Evaluation") -> None:
     print_table([("true \\ predicted", *found.classes), *rows], "<>")
 
 
-def _print_formats(found: "Evaluation") -> None:
+def _print_formats(found: "Evaluation", target: str | None) -> None:
     if not found.formats:
         return
     first = found.formats[0]
@@ -80,7 +80,10 @@ def _print_formats(found: "Evaluation") -> None:
     click.echo()
     print_table(rows, "<>")
     on_sample = f", on a sample of {first.rows:,}" if first.rows < found.rows else ""
-    click.echo(f"Agreement is with the trained model{on_sample}. Flash and speed are estimates.")
+    click.echo(f"Agreement is with the trained model{on_sample}.")
+    click.echo(
+        f"Flash and speed are estimates for {target or 'portable C; --target names a board'}."
+    )
 
 
 def _share(share: float | None) -> str:

@@ -53,8 +53,7 @@ def _announce(path: Path, header: "Header", max_flash: int | None) -> None:
     note(f"Wrote {path}: {header.summary}, about {header.flash:,} bytes of flash{state}.")
     if max_flash and header.flash > max_flash:
         note(
-            f"That is over the {max_flash:,} of --max-flash. --optimize size takes the smallest "
-            "form, --format int8 halves the weights, and `train --tune` finds a model that fits."
+            f"That is an estimate, and near the {max_flash:,} of --max-flash. Check your link map."
         )
 
 
@@ -65,5 +64,7 @@ def _write_project(model: Path, kind: str, folder: Path | None, options: dict[st
         raise click.UsageError("A project cannot be printed. Name a folder with -o.")
     project = export_project(model, kind, folder, **options)
     _announce(project.folder, project.header, options["max_flash"])
+    for path in project.written:
+        note(f"  {path}")
     for path in project.kept:
         note(f"Kept {path}, which differs from a fresh one.")

@@ -64,6 +64,8 @@ def command(data: tuple[str, ...], output: Path | None, as_json: bool, **options
 
     if output == _options.STDOUT:
         raise click.UsageError("Standard output is for the report. Name a model file with -o.")
+    if output is None and data[-1].endswith(".json") and not Path(data[-1]).exists():
+        raise click.UsageError(f"There is no file {data[-1]}. To name the model, put -o before it.")
     output = output or default_output("model.json")
     keep_inputs(output, data)
     steering = ("holdout", "window", "hop", "features", "tune", "target", "format", "max_flash")

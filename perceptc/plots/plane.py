@@ -1,33 +1,40 @@
 """A two-dimensional view of rows that may have any number of features."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from perceptc.errors import InputError
-from perceptc.model.trained import Model
+from perceptc.model.trained import Layer, Model
 
 Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)
 class Plane:
-    """Where each row lies in the picture, and which readings a place in the picture stands for."""
+    """Where each row lies in the picture."""
 
     points: Floats
     labels: tuple[str, str]
     rows: Floats
     """The readings, with the training mean in each gap."""
 
-    def readings_at(self, places: Floats) -> Floats:
-        """The least-squares estimate of the readings of rows that lie at `places`."""
+    def flatten(self, model: Model) -> Model:
+        """The model as a classifier of places in the picture.
+
+        A place stands for the least-squares estimate of the readings of rows that lie there. That
+        is linear, so it folds into the first layer.
+        """
+        first, *rest = model.layers
+        sums = model.centred(self.rows) @ first.weights.T + first.bias
         centre, spread = self.points.mean(axis=0), _or_one(self.points.std(axis=0))
-        mean = self.rows.mean(axis=0)
-        slopes = np.linalg.lstsq((self.points - centre) / spread, self.rows - mean)[0]
-        return np.asarray(mean + (places - centre) / spread @ slopes)
+        bias = sums.mean(axis=0)
+        slopes = np.linalg.lstsq((self.points - centre) / spread, sums - bias)[0]
+        axes = tuple(replace(model.features[0], mean=mean) for mean in centre)
+        return replace(model, features=axes, layers=(Layer(slopes.T / spread, bias), *rest))
 
 
 def plane(model: Model, X: NDArray[Any], features: Sequence[str | int] = ()) -> Plane:

@@ -34,8 +34,8 @@ class Update:
 
 def boundary(figure: SubFigure, model: Model, view: Plane, y: Indices) -> None:
     """The rows, over the regions that the model gives to each class."""
-    axes = figure.subplots()
-    _regions(axes, view.points, y, model.classes, lambda at: model.run(view.readings_at(at)).labels)
+    axes, flat = figure.subplots(), view.flatten(model)
+    _regions(axes, view.points, y, model.classes, lambda at: flat.run(at).labels)
     wrong = view.points[model.run(view.rows).labels != y]
     rings = axes.plot(*wrong.T, **_RING, markersize=6, markeredgewidth=0.6)
     axes.locator_params(nbins=6)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from perceptc.targets.target import BUILT_IN
 from tests.support.cli import perceptc
 
 
@@ -22,6 +23,7 @@ def files(door):
         "newer.json": json.dumps({**json.loads(model), "version": 99}),
         "model.json": '{"format": "layers-model"}',
         "model.h": "/* Written by hand. */",
+        "z80.toml": (BUILT_IN / "uno.toml").read_text().replace('"avr"', '"z80"'),
         "out": "precious",
     }
     for name, content in contents.items():
@@ -74,6 +76,18 @@ def snapshot():
         ("train door.csv -o -", "Name a model file"),
         ("train door.csv --tune --rule pocket --hidden 4 -o out", "hidden"),
         ("_options", "No such command"),
+        ("trian door.csv", "Did you mean 'train'?"),
+        ("evaluate door.csv door.json", "comes first"),
+        ("export forest.pkl -o out", "from_sklearn"),
+        ("train door.csv new.json", "put -o before it"),
+        ("train -o renamed.csv door.csv", "perceptc did not write it"),
+        ("export door.json -o door.csv", "perceptc did not write it"),
+        ("export door.json --target esp32 -o out", "--project"),
+        ("export door.json --target absent.toml -o out", "absent.toml"),
+        ("export door.json --target z80.toml -o out", "no arch 'z80'"),
+        ("export door.json --max-flash 10 -o out", "No accurate format fits"),
+        ("export door.json --max-flash 10 --project cmake", "--max-flash is 10"),
+        ("build door.json --target host --max-flash 10", "--max-flash is 10"),
     ],
 )
 def test_bad_input(files, command, cause):

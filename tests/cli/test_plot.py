@@ -44,7 +44,7 @@ def test_up_to_three_classes_the_projection_keeps_every_row_in_its_region(name):
     trained = api.train(name, holdout=0)
     model, X = trained.model, trained.dataset.X
     view = plane(model, X)
-    assert np.array_equal(model.run(view.readings_at(view.points)).labels, model.run(X).labels)
+    assert np.array_equal(view.flatten(model).run(view.points).labels, model.run(X).labels)
 
 
 def test_each_marked_point_was_wrong_and_the_last_boundary_separates():

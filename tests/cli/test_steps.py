@@ -13,7 +13,7 @@ from perceptc.data.read import read_training
 from perceptc.model import reference
 from perceptc.model.formats import FORMATS
 from perceptc.model.quantise import quantise
-from tests.support.cli import perceptc
+from tests.support.cli import perceptc, write_csv
 
 
 def table(result):
@@ -116,6 +116,19 @@ def test_export_writes_a_project_and_says_which_edits_it_kept(door):
     assert "folder" in perceptc(*command, "-o", "-", status=2).stderr
 
 
-def test_export_says_when_no_form_fits(door):
-    assert "over the 10 of" in perceptc("export", "door.json", "--max-flash", 10).stderr
-    assert "over the" not in perceptc("export", "door.json", "--max-flash", "8K").stderr
+def test_a_header_that_is_over_max_flash_is_refused_with_a_format_that_fits():
+    perceptc("train", "digits", "--holdout", 0)
+    limit = api.export("model.json", format="int8", target="uno", optimize="size").flash
+    command = ["export", "model.json", "--target", "uno", "--max-flash", limit]
+    assert "fits with --format int8." in perceptc(*command, status=2).stderr
+    fastest = perceptc(*command, "--format", "int8", "--optimize", "speed", status=2)
+    assert "int8, without --optimize speed" in fastest.stderr
+    assert not Path("model.h").exists()
+    assert "--max-flash" not in perceptc(*command, "--format", "int8").stderr
+    assert "an estimate" in perceptc(*command[:-1], limit - 1, "--format", "int8").stderr
+
+
+def test_train_says_when_the_model_is_no_better_than_guessing(door):
+    write_csv("flat.csv", a=[0, 0, 1, 1] * 50, label=[0, 1, 1, 0] * 50)
+    assert "guessing. Try --hidden" in perceptc("train", "flat.csv").stderr
+    assert "guessing" not in perceptc("train", "door.csv").stderr

@@ -27,7 +27,6 @@ def test_targets_lists_every_file_under_its_own_name():
         ("262_144", '"256K"', r"\$.flash"),
         ("262_144", "-1", r"\$.flash"),
         ("flash = 262_144", "", "needs `flash` and `ram`"),
-        ('arch = "cortex-m0"', 'arch = "z80"', "z80"),
         ('"microbit"', '"../up"', r"\$.name"),
         ('"nrf51.c"', '"absent.c"', "absent.c"),
         ("[emulator]", "[emulator", "line"),
@@ -42,6 +41,7 @@ def test_a_mistake_is_refused_by_name(tmp_path, old, new, words):
 def test_an_unknown_name_is_answered_with_the_known_ones():
     with pytest.raises(InputError, match="microbit"):
         load_target("microbot")
+    assert load_target("Uno") == load_target("uno")
 
 
 def test_a_file_saved_by_notepad_is_the_same_target(tmp_path):
