@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from perceptc.api.fitting import Progress, fit
+from perceptc.api.glitches import glitch_notes
 from perceptc.api.metrics import Evaluation, measure
 from perceptc.api.outputs import keep_data, keep_inputs
 from perceptc.api.splitting import hold_out, sample
@@ -103,6 +104,8 @@ def train(
     if output is not None:
         model.save(output)
 
+    if not model.window:
+        notes += glitch_notes(dataset.X, model.features)
     if holdout and not split:
         notes.append("Accuracy was not measured: there are too few rows or groups to hold out.")
     elif some is not dataset:
