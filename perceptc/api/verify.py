@@ -241,12 +241,11 @@ def _table(model: Model, data: Any) -> Rows:
 
 
 def _responder(port: Port, target: Target | None) -> Responder:
+    unit = "ticks of the device's clock"
     if port.hardware:
-        return Responder(
-            "board", f"a board on {port.name}", target.tick_unit if target else "ticks"
-        )
+        return Responder("board", f"a board on {port.name}", target.tick_unit if target else unit)
     words = f"an emulator or a relay on {port.name}, which is a virtual port, not hardware"
-    return Responder("virtual port", words, "ticks")
+    return Responder("virtual port", words, unit)
 
 
 def _unless_link_error(report: Report) -> Report:

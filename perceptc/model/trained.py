@@ -136,7 +136,8 @@ class Model:
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The label of each row or, if `X` is the samples of one recording, of each window."""
         same_type = len({type(label) for label in self.classes}) == 1
-        return np.array(self.classes, None if same_type else object)[self._all_valid(X).labels]
+        classes = np.array(self.classes, None if same_type else object)
+        return np.asarray(classes[self._all_valid(X).labels])
 
     def decision_function(self, X: ArrayLike) -> NDArray[np.float64]:
         """The scores of each row, which for two classes are one number."""
