@@ -9,6 +9,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import unquote
 
 import pytest
 
@@ -19,6 +20,8 @@ PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 # What needs a board or the network is `console`. The others are output, or files to look at.
 NOT_RUN = {"console", "text", "toml", "json", "csv", "cpp", "yaml", "cmake", "ini", "jinja"}
+# Programs that the `sh` blocks of some pages run.
+TOOLS = {"projects": ["cmake"], "scikit-learn-models": ["aarch64-linux-gnu-gcc", "qemu-aarch64"]}
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -42,7 +45,7 @@ def script_of(page):
 
 @each_page
 def test_code_blocks(page, tmp_path):
-    need("sh", "cc")
+    need("sh", "cc", *TOOLS.get(page.stem, ()))
     tools, work = tmp_path / "bin", tmp_path / "work"
     tools.mkdir()
     work.mkdir()
@@ -61,3 +64,23 @@ def test_code_blocks(page, tmp_path):
         timeout=300,
     )
     assert result.returncode == 0, result.stdout[-1000:] + result.stderr[-3000:]
+
+
+@each_page
+def test_links(page):
+    for path, anchor in re.findall(r"\]\((?!\w+:)([^)#\s]*)#?([^)\s]*)\)", prose(page)):
+        linked = page.parent / unquote(path) if path else page
+        assert linked.exists(), path
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", prose(linked))
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_the_readme_lists_every_page():
+    readme = prose(ROOT / "README.md")
+    for page in ROOT.glob("docs/*.md"):
+        assert f"(docs/{page.name}" in readme, page.name
+
+
+def prose(page):
+    return BLOCK.sub("", page.read_text(encoding="utf-8"))
