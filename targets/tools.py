@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 
 from perceptc.errors import ToolError
@@ -52,7 +53,7 @@ def first(tools: Sequence[str], purpose: str) -> str:
     for tool in tools:
         if find(tool):
             return tool
-    ways = " or ".join(f"{tool} ({remedy(tool)})" for tool in tools)
+    ways = " or ".join(f"{' or '.join(same)} ({how})" for how, same in groupby(tools, remedy))
     raise ToolError(f"{purpose} needs {ways}.")
 
 

@@ -27,5 +27,6 @@ def command(model: Path, **options: Any) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that `kill` also cleans up
     with emulate(model, **options) as (built, emulator), suppress(KeyboardInterrupt):
         click.echo(emulator.port)
-        note(f"{_firmware.summary(built)}\nRunning on {emulator.name}. Ctrl-C stops it.")
+        note(_firmware.summary(built))
+        note(f"Running on {emulator.name}, whose ticks are {emulator.tick_unit}. Ctrl-C stops it.")
         emulator.wait()
