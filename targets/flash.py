@@ -17,6 +17,7 @@ from perceptc.targets.target import Avrdude, Copy, Drive, Flasher, Openocd, Targ
 
 _TIMEOUT = 120
 """In seconds. avrdude never ends if its port is unplugged."""
+_CANNOT_OPEN = re.compile(r"(?:cannot open port|can't open device) .*: (.*)")
 _REMOTE = re.compile(r"[^-/\\:][^/\\:]+:")
 """scp's `HOST:`, but neither a Windows drive letter nor an option."""
 
@@ -56,10 +57,9 @@ def find_destination(
         raise _several(target, list(ports), "--port")
     if isinstance(flasher, Avrdude):
         if port is None:
-            seen = ", ".join(each.device for each in discover.serial_ports()) or "none"
             raise ToolError(
                 f"No serial port identifies itself as {target.board}. Plug it in, or give "
-                f"--port, as a clone needs. Ports found: {seen}."
+                f"--port, as a clone needs. {_ports_found()}"
             )
         return Destination(f"{port} with avrdude", partial(_avrdude, flasher, port), port)
     chosen = ports.get(os.path.realpath(port), ports.get(port)) if port else None
@@ -82,6 +82,10 @@ def _choose_flasher(target: Target, via: str | None) -> Flasher:
 def _several(target: Target, names: Sequence[object], option: str) -> InputError:
     listed = ", ".join(map(str, names))
     return InputError(f"Several boards match {target.name}: {listed}. Choose one with {option}.")
+
+
+def _ports_found() -> str:
+    return f"Ports found: {', '.join(each.device for each in discover.serial_ports()) or 'none'}."
 
 
 def _find_drive(target: Target, marks: Drive, to: str | None) -> Path:
@@ -131,6 +135,11 @@ def _avrdude(flasher: Avrdude, port: str, firmware: Firmware) -> None:
             tools.run("avrdude", arguments, firmware.image.parent, timeout=_TIMEOUT)
             return
         except ToolError as error:
+            if cause := _CANNOT_OPEN.search(str(error)):
+                raise ToolError(
+                    f"avrdude cannot open {port}: {cause[1]}. Plug the board in, and close any "
+                    f"serial monitor. {_ports_found()}"
+                ) from error
             if baud == flasher.bauds[-1] or "not in sync" not in str(error):
                 raise
             logging.getLogger("perceptc").warning("No boot loader answers at %d baud.", baud)

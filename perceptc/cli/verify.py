@@ -64,18 +64,18 @@ def command(
     perceptc verify model.json --target uno --port /dev/ttyACM0 --data readings.csv
     """
     from perceptc.api.build import BuildOptions
+    from perceptc.api.models import as_model
     from perceptc.api.outputs import keep_inputs
     from perceptc.api.verify import verify_all
     from perceptc.data.read import read_for
     from perceptc.harness import junit as xml
-    from perceptc.model.file import load
 
     keep_inputs(junit, model, target, *data)
     building = {name: options.pop(name) for name in BuildOptions.__annotations__}
     given = [f"--{name.replace('_', '-')}" for name, value in building.items() if value]
     if ports and given:
         note(f"Ignoring {', '.join(given)}: with --port, nothing is built.")
-    trained = load(model)
+    trained = as_model(model)
     dataset = read_for(trained, data, **options) if data else None
     for line in dataset.notes if dataset else ():
         note(line)

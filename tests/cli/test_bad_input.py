@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from perceptc.targets.target import BUILT_IN
+from tests.support import need
 from tests.support.cli import perceptc
 
 
@@ -78,6 +79,7 @@ def snapshot():
         ("_options", "No such command"),
         ("trian door.csv", "Did you mean 'train'?"),
         ("evaluate door.csv door.json", "comes first"),
+        ("verify door.csv --target host", "comes first"),
         ("export forest.pkl -o out", "from_sklearn"),
         ("train door.csv new.json", "put -o before it"),
         ("train -o renamed.csv door.csv", "perceptc did not write it"),
@@ -104,6 +106,15 @@ def test_a_missing_compiler_is_tool_trouble(door, monkeypatch):
     monkeypatch.setenv("PATH", "")
     command = "build door.json --target microbit --compiler arm-none-eabi-gcc"
     assert "install" in perceptc(*command.split(), status=3).stderr.lower()
+
+
+def test_flashing_a_missing_port_lists_those_there_are(door):
+    need("avr-gcc", "avrdude")
+    message = perceptc(
+        "flash", "door.json", "-t", "uno", "-p", Path("no").absolute(), status=3
+    ).stderr
+    assert "No such file" in message
+    assert "Ports found" in message
 
 
 def test_default_outputs_replace_those_of_an_earlier_run(door):
