@@ -9,6 +9,7 @@ from typing import Literal
 from perceptc.codegen.kernels import portable
 from perceptc.codegen.kernels.base import Architecture, Input, Job, Kernel
 from perceptc.model.device import DeviceLayer, DeviceModel
+from perceptc.model.features import Feature, Scale
 
 Optimize = Literal["speed", "size"]
 
@@ -99,11 +100,8 @@ def _jobs(device: DeviceModel, chip: Architecture, fused: bool) -> Iterator[Job]
     inputs = tuple(Input(position) for position in device.used)
     source: Literal["float", "q"] = "float"
     if device.fixed:
-        inputs = tuple(
-            Input(position, scale, sparse=f.low == 0 == scale.offset and f.mean < 1.5 * f.spread)
-            for position, scale in zip(device.used, device.scales, strict=True)
-            for f in [device.model.features[position]]
-        )
+        features = [device.model.features[position] for position in device.used]
+        inputs = tuple(map(_reading, device.used, device.scales, features))
     if not fused:
         yield Job("read", device.format, source, inputs, device.layers[0].top, q_bytes)
         inputs, source = tuple(Input(j, sparse=each.sparse) for j, each in enumerate(inputs)), "q"
@@ -114,6 +112,11 @@ def _jobs(device: DeviceModel, chip: Architecture, fused: bool) -> Iterator[Job]
         yield Job(name, device.format, source, inputs, layer.top, q_bytes, layer)
         inputs = tuple(Input(j, sparse=True) for j in range(len(layer.bias)))
         source = "q" if device.fixed else "float"
+
+
+def _reading(position: int, scale: Scale, feature: Feature) -> Input:
+    sparse = feature.low == 0 == scale.offset and feature.mean < 1.5 * feature.spread
+    return Input(position, scale, sparse, rarely_negative=feature.low >= 0)
 
 
 def _priced(

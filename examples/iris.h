@@ -12,11 +12,11 @@
  *       feature       trained on  saturates outside  step
  * x[0]  sepal_length  4.3 to 7.9  0 to 16            0.00049
  * x[1]  sepal_width   2 to 4.4    0 to 8             0.00024
- * x[2]  petal_length  1 to 6.9    0 to 16            0.00049
- * x[3]  petal_width   0.1 to 2.5  0 to 8             0.00024
+ * x[2]  petal_length  1 to 6.9    -12 to 20          0.00098
+ * x[3]  petal_width   0.1 to 2.5  -3 to 5            0.00024
  */
-#ifndef IRIS_CB3BE8D5_H
-#define IRIS_CB3BE8D5_H
+#ifndef IRIS_9835087E_H
+#define IRIS_9835087E_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -27,7 +27,7 @@
 #define IRIS_N_SCORES 3
 #define IRIS_FORMAT 0 /* 0: int16, 1: int8, 2: float32 */
 #define IRIS_HAS_INT 0
-#define IRIS_FINGERPRINT UINT32_C(0xCB3BE8D5)
+#define IRIS_FINGERPRINT UINT32_C(0x9835087E)
 
 enum { /* Positions in x. */
     IRIS_FEATURE_SEPAL_LENGTH,
@@ -107,7 +107,10 @@ IRIS_INLINE_ bool iris_finite_(uint32_t bits)
 /* A reading x becomes the integer clamp(trunc(x * 2^shift) - offset, 0, IRIS_TOP_). */
 #define IRIS_TOP_ 32767
 static const uint8_t iris_shifts_[] IRIS_FLASH_ = {
-    11, 12, 11, 12,
+    11, 12, 10, 12,
+};
+static const int16_t iris_offsets_[] IRIS_FLASH_ = {
+    0, 0, -12288, -12288,
 };
 
 /* trunc(x * 2^shift) from the bits of x, without floating point. It saturates at 2^30.
@@ -140,7 +143,7 @@ static inline bool iris_read_(const float *in, iris_q_t_ *out)
 {
     for (size_t j = 0; j < 4; j++) {
         const int shift = IRIS_INT_(uint8_t, iris_shifts_, j);
-        const int32_t offset = 0;
+        const int32_t offset = IRIS_INT_(int16_t, iris_offsets_, j);
         int32_t q;
         if (!iris_convert_(&in[j], shift, offset, &q)) return false;
         out[j] = (iris_q_t_)q;
@@ -151,11 +154,11 @@ static inline bool iris_read_(const float *in, iris_q_t_ *out)
 static inline void iris_layer1_(const iris_q_t_ *in, iris_score_t *out)
 {
     static const int16_t weights[] IRIS_FLASH_ = {
-        20067, -10242, 5307, 4281,
-        14526, -16759, 23168, 27180,
+        14190, -7243, 7506, 3027,
+        10272, -11852, 32767, 19220,
     };
     static const int32_t biases[] IRIS_FLASH_ = {
-        -130619405, -313207060,
+        -221785410, -860281241,
     };
     for (size_t i = 0; i < 2; i++) {
         int32_t sum = IRIS_INT_(int32_t, biases, i);
@@ -207,7 +210,7 @@ static inline bool iris_in_range(const float *x)
     for (size_t j = 0; j < 4; j++) {
         const uint32_t bits = iris_bits_(&x[j]);
         const int32_t steps = iris_steps_(bits, IRIS_INT_(uint8_t, iris_shifts_, j));
-        if ((uint32_t)(steps - (0)) > IRIS_TOP_) return false;
+        if ((uint32_t)(steps - (IRIS_INT_(int16_t, iris_offsets_, j))) > IRIS_TOP_) return false;
     }
     return true;
 }

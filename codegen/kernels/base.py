@@ -20,6 +20,8 @@ class Input:
     """How to turn it into an integer, if it is a reading."""
     sparse: bool = False
     """Its integer is often 0, so a test for that can pay."""
+    rarely_negative: bool = False
+    """No training reading was negative, so the sign may be left to a slow path."""
 
     @property
     def shift(self) -> int:

@@ -18,6 +18,7 @@ class Fetch:
     """Add each of `advances` to the row's address, load `constants`, and read at `offset`."""
 
     step: Step
+    sign: str
     advances: list[int]
     offset: int
     constants: list[str]
@@ -54,7 +55,7 @@ def kernels(job: Job) -> Iterator[Kernel]:
     converting = sum(_converting(job, each) for each in job.inputs) if job.conversions else 0
     moving = [6 + 2 * len(b.biases) + sum(2 + 2 * s.skip_zero for s in b.steps) for b in swept]
     products = sum(len(group[0].biases) for group in groups) * len(job.inputs)
-    code = converting + 3 * job.conversions + 24 * job.can_fail + moving[0] * len(groups)
+    code = converting + 3 * job.conversions + 32 * job.can_fail + moving[0] * len(groups)
     yield Kernel(
         job,
         "cortex_m0/fixed",
@@ -63,6 +64,7 @@ def kernels(job: Job) -> Iterator[Kernel]:
         stack=44,
         values={
             "sweeps": [_sweep(job, group) for group in groups],
+            "positives": any(_sign(each) == "positive" for each in job.inputs),
             "saved": saved,
             "spill": _LOW[1 : 1 + len(saved)],
             "frame": 4 * len(saved),
@@ -78,7 +80,7 @@ def _sweep(job: Job, group: Sequence[Block]) -> Sweep:
     for step, load in zip(group[0].steps, loads, strict=True):
         advances = [min(left, _LONGEST_ADD) for left in range(load.advance, 0, -_LONGEST_ADD)]
         constants = [*_constants(job, step.input), *["r7"] * bool(rows)]
-        fetches.append(Fetch(step, advances, load.offset, constants))
+        fetches.append(Fetch(step, _sign(step.input), advances, load.offset, constants))
     sums = _SUMS[:rows]
     products = (_LOW_WHILE_CONVERTING, sums[1:]) if job.conversions else (_LOW, sums)
     return Sweep(len(group) > 1, sums, _LOW[:rows], dict(zip(*products, strict=False)), fetches)
@@ -89,8 +91,13 @@ def _constants(job: Job, each: Input) -> dict[str, int]:
     return dict([("r5", each.point)] * job.can_fail + [("r6", each.offset)] * bool(each.offset))
 
 
+def _sign(each: Input) -> str:
+    """The code for a positive range converts a negative reading too, but slowly."""
+    return "positive" if each.offset and each.rarely_negative else each.sign
+
+
 def _converting(job: Job, each: Input) -> int:
-    return _CONVERSION[each.sign] if job.can_fail else 2 if each.verbatim else 5
+    return _CONVERSION[_sign(each)] if job.can_fail else 2 if each.verbatim else 5
 
 
 ARCHITECTURE = Architecture(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from perceptc.api.fitting import Progress, fit
-from perceptc.api.glitches import glitch_notes
+from perceptc.api.glitches import without_glitches
 from perceptc.api.metrics import Evaluation, measure
 from perceptc.api.outputs import keep_data, keep_inputs
 from perceptc.api.splitting import hold_out, sample
@@ -77,10 +77,11 @@ def train(
         raise InputError(f"{', '.join(reading)} cannot apply to data that has already been read.")
     dataset = data if isinstance(data, Dataset) else read_training(data, **reading)
     seed = settings.get("random_state") or 0
-    notes: list[str] = []
-    if window is not None:
+    if window is None:
+        dataset, notes = without_glitches(dataset)
+    else:
         read, dataset = dataset, windowed(dataset, window, hop, features, holdout, seed)
-        notes += dataset.notes[len(read.notes) :]
+        notes = list(dataset.notes[len(read.notes) :])
     searching, fitting, testing = _stages(progress, 10 * tune, 2, bool(holdout))
 
     some = sample(dataset, REPORT_ROWS, seed) if holdout else dataset
@@ -104,8 +105,6 @@ def train(
     if output is not None:
         model.save(output)
 
-    if not model.window:
-        notes += glitch_notes(dataset.X, model.features)
     if holdout and not split:
         notes.append("Accuracy was not measured: there are too few rows or groups to hold out.")
     elif some is not dataset:

@@ -13,7 +13,14 @@ def roomy_range(feature: Feature) -> tuple[float, float]:
     width = feature.high - feature.low or max(abs(feature.mean), 1.0)
     low, high = feature.low - width, feature.high + width
     # Starting at 0 spares the chip the sign and the offset, and is worth a bit of precision.
-    return (0.0, high) if feature.low >= 0 and low < high / 2 else (low, high)
+    return (0.0, high) if _stays_positive(feature) and low < high / 2 else (low, high)
+
+
+def _stays_positive(feature: Feature) -> bool:
+    """Whether readings stop at 0, lean away from it as magnitudes do, or are well clear of it."""
+    low, mean, high = feature.low, feature.mean, feature.high
+    stops, clear = low <= (high - low) / 50, low >= (high - low) / 2
+    return low >= 0 and (stops or clear or high - mean >= 1.5 * (mean - low))
 
 
 def tight_range(feature: Feature, sigmas: int) -> tuple[float, float]:

@@ -89,10 +89,12 @@ def test_splits_keep_groups_whole_and_test_each_row_once(seed):
 
 
 @pytest.mark.parametrize(("glitch", "rows"), [(-9999, 1), (-9999, 30), (1e9, 1), (24, 0)])
-def test_a_reading_that_drowns_its_column_is_named(tmp_path, glitch, rows):
+def test_a_reading_that_drowns_its_column_is_tamed_and_named(tmp_path, glitch, rows):
     Z = np.random.default_rng(0).normal(size=(600, 3))
     table = np.column_stack([Z + 20, np.exp(Z[:, 0]), Z[:, 0] > 2.5, Z.sum(axis=1) > 0])
     table[:rows, 1] = glitch
     np.savetxt(tmp_path / "data.csv", table, "%g", ",", header="a,b,c,d,e,label", comments="")
-    notes = [note.split(" lies")[0] for note in api.train(tmp_path / "data.csv").notes]
+    trained = api.train(tmp_path / "data.csv")
+    assert trained.model.score(table[rows:, :-1], table[rows:, -1]) > 0.92
+    notes = [note.split(" would")[0] for note in trained.notes]
     assert notes == [f"In 'b', the reading {glitch:g}"] * bool(rows)

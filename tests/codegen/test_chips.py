@@ -8,16 +8,16 @@ import pytest
 from perceptc.model.formats import FORMATS
 from tests.support import need
 from tests.support.bare import check_bare
-from tests.support.models import COUNTS
+from tests.support.models import COUNTS, KINDS
 from tests.support.native import LANGUAGES, case, check_hosted
 
 SHAPES = [
-    {"features": 1, "classes": 2},
+    {"features": 1, "classes": 2, "kinds": ("celsius",)},
     {"features": 17, "classes": 2, "gaps": 2, "unused": 3},
     {"features": 9, "classes": 3, "kinds": COUNTS, "unused": 1},
     {"features": 8, "classes": 5, "kinds": ("pixel",)},
     {"features": 11, "classes": 6, "kinds": ("wide", "flag")},
-    {"features": 15, "classes": 24, "unused": 2},
+    {"features": 15, "classes": 24, "unused": 2, "kinds": (*KINDS, "celsius")},
     {"features": 10, "classes": 4, "hidden": 11, "vote": True, "kinds": ("adc", "pixel")},
     {"features": 1100, "classes": 2, "hidden": 12, "unused": 1094, "kinds": COUNTS},
 ]

@@ -98,6 +98,13 @@ def test_huge_weights_on_inputs_that_never_varied_cost_no_precision(constant):
     assert agreement["int8"] >= 0.97
 
 
+def test_a_temperature_that_was_never_negative_may_become_so():
+    model, X = random_model(0, kinds=("celsius",))
+    device = quantise(model)
+    assert reference.in_range(device, X - 12).all()
+    assert (reference.run(device, X - 12).labels == model.run(X - 12).labels).all()
+
+
 def test_the_bound_is_exact():
     weights = np.array([[3, -5]])
     check_bound(DeviceLayer(weights, np.array([2**31 - 1 - 30]), top=10))

@@ -25,6 +25,7 @@ def readings(rng, kind, rows):
         "adc": lambda: np.round(rng.uniform(300, 3000) + normal * rng.uniform(3, 60)),
         "imu": lambda: np.clip(np.round(normal * 10 ** rng.uniform(1, 4)), -32768, 32767),
         "flag": lambda: normal > 0.5,
+        "celsius": lambda: rng.uniform(2, 25, rows),
         "wide": lambda: np.round(normal * 10 ** rng.uniform(2, 5)),
     }[kind]()
 
