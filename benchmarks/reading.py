@@ -87,7 +87,7 @@ def main():
         run(folder, "-c", MAKE, large, 1_000_000, 16)
 
         print("## `perceptc train` beside pandas, StandardScaler and Perceptron\n")
-        print("| Data | Script | perceptc | Times faster | Target | Share of memory | Target |")
+        print("| Data | Script | perceptc | Times faster | Goal | Share of memory | Goal |")
         print("|---|--:|--:|--:|--:|--:|--:|")
         for title, path, speed, memory in (
             (f"{small.stem}, 1,372 x 4", small.resolve(), "4x", ""),

@@ -13,19 +13,19 @@ from perceptc.api.export import flash_budget
 from perceptc.targets.target import load_target
 
 _TITLES = [CHIPS[chip].title for chip in BOARDS]
-_TARGETS = {
+_GOALS = {
     "breast_cancer": (4, 10, 9, 1.5),
     "digits": (2.5, 6, 5.5, 3),
     "mean": (3.3, 8.5, 7.5, 2),
     "counts": (3, 2.5, 1.6, 2.5),
 }
-_NO_TARGETS = (None,) * len(BOARDS)
+_NO_GOALS = (None,) * len(BOARDS)
 _BOARD_FILES = dict(zip(BOARDS, ("uno", "microbit", "hifive1", "stm32f4"), strict=True))
 
 
 def ratios(subjects: Sequence[Subject]) -> str:
     def row(title: str, values: Iterable[float], key: str) -> list[str]:
-        return [title, *map(_ratio, values, _TARGETS.get(key, _NO_TARGETS))]
+        return [title, *map(_ratio, values, _GOALS.get(key, _NO_GOALS))]
 
     found = [[from_floats(each, chip).ratio for chip in BOARDS] for each in subjects]
     rows = [row(s.title, values, s.name) for s, values in zip(subjects, found, strict=True)]
@@ -61,11 +61,11 @@ def details(each: Subject, chip: str) -> str:
 def small() -> str:
     """`--optimize size`, and the float loop, each at its smallest."""
     cancer, rows = subject("breast_cancer"), []
-    for chip, targets in zip(BOARDS, ((1, 1), (5, 5), (5, 5), (None, None)), strict=True):
+    for chip, goals in zip(BOARDS, ((1, 1), (5, 5), (5, 5), (None, None)), strict=True):
         arch = CHIPS[chip].arch
         sides = peers.float_loop(cancer, arch), [ours(cancer, arch, optimize="size")]
         loop, mine = (best(cancer, chip, codes, lambda figure: figure.flash) for codes in sides)
-        gains = map(_ratio, (loop.flash / mine.flash, loop.mean / mine.mean), targets)
+        gains = map(_ratio, (loop.flash / mine.flash, loop.mean / mine.mean), goals)
         rows.append([CHIPS[chip].title, _brief(loop), _brief(mine), *gains])
     head = ["Chip", "Float loop: cost / flash", "perceptc", "Smaller", "Faster"]
     return _table(f"{cancer.title} with `--optimize size`", head, rows)
@@ -100,19 +100,19 @@ def raspberry_pi() -> str:
 def network() -> str:
     """emlearn keeps its weights in RAM on AVR, which takes a larger chip than the Uno's."""
     each, rows = subject("pendigits", hidden=32), []
-    for chip, target in (("atmega2560", 5), ("cortex-m0", 10), ("rv32", None), ("cortex-m4", 2.5)):
+    for chip, goal in (("atmega2560", 5), ("cortex-m0", 10), ("rv32", None), ("cortex-m4", 2.5)):
         sides = peers.with_emlearn(each), ours(each, CHIPS[chip].arch)
         peer, mine = (best(each, chip, [code]) for code in sides)
-        gain = _ratio(peer.mean / mine.mean, target)
+        gain = _ratio(peer.mean / mine.mean, goal)
         rows.append([CHIPS[chip].title, _brief(peer), _brief(mine), gain])
     head = ["Chip", "emlearn: cost / flash", "perceptc", "Faster"]
     return _table(f"A hidden layer: {each.title}", head, rows)
 
 
-def _ratio(value: float, target: float | None) -> str:
-    if target is None:
+def _ratio(value: float, goal: float | None) -> str:
+    if goal is None:
         return f"{value:.1f}x"
-    return f"{value:.1f}x ({'target' if value >= target else '**short** of'} {target}x)"
+    return f"{value:.1f}x ({'goal' if value >= goal else '**short** of'} {goal}x)"
 
 
 def _brief(figure: Figure) -> str:

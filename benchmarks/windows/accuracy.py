@@ -79,4 +79,4 @@ def report(watch: Dataset, gestures: Dataset) -> None:
         )
         cells = [*(f"{score:.3f}" for score in scores), f"{m0.cost:,.0f}", f"{uno.ram}"]
         print(f"| `{features}` | {' | '.join(cells)} |", flush=True)
-    print("\nThe target for the watch data is 0.85, and the aim 0.90.\n")
+    print("\nThe goal for the watch data is 0.85, and the aim 0.90.\n")

@@ -87,4 +87,4 @@ def report(watch: Dataset) -> None:
             cells = [f"{CHIPS[chip].title}, {CHIPS[chip].unit}", name]
             cells += [f"{value:,.0f}" for value in figure[:5]]
             print(f"| {' | '.join(cells)} | {figures['plain float C'].cost / figure.cost:.1f}x |")
-    print("\nThe targets are 4x on the Cortex-M0, and under 400 bytes of RAM on the ATmega328P.\n")
+    print("\nThe goals are 4x on the Cortex-M0, and under 400 bytes of RAM on the ATmega328P.\n")

@@ -34,7 +34,7 @@ def with_numpy(X: np.ndarray, window: Window, band: Band | None) -> np.ndarray:
 def report(watch: Dataset) -> None:
     X = np.resize(watch.X, (SAMPLES, watch.X.shape[1]))
     print(f"## Windowing {SAMPLES:,} samples of six channels, in milliseconds of CPU\n")
-    print("| Features | Window | Hop | numpy | perceptc | Times faster | Target |")
+    print("| Features | Window | Hop | numpy | perceptc | Times faster | Goal |")
     print("|---" + "|--:" * 6 + "|")
     for features in ("mean,spread,min,max", "mean,spread,min,max,change,band"):
         for length, hop in ((100, 50), (119, 119), (256, 32)):

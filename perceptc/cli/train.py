@@ -91,6 +91,8 @@ def print_dataset(dataset: "Dataset") -> None:
     note(f"Read {count(len(dataset.X), 'row')}.")
     note(f"  {count(len(dataset.names), 'feature')}: {_some(dataset.names)}")
     note(f"  {len(dataset.classes):,} classes, from {labels}: {_some(dataset.classes)}")
+    if gaps := dataset.gaps:
+        note(f"  {count(gaps, 'gap')}, for which the training mean stands in")
     for line in dataset.notes:
         note(f"  {line}")
 

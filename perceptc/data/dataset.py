@@ -38,3 +38,8 @@ class Dataset:
     """Each row's weight in training, if a column of weights was read."""
     window: Window | None = None
     """What made the rows, if each holds the features of a window of samples."""
+
+    @property
+    def gaps(self) -> int:
+        """How many readings are missing."""
+        return sum(int(np.count_nonzero(np.isnan(part))) for part in np.array_split(self.X, 64))

@@ -98,3 +98,9 @@ def test_a_reading_that_drowns_its_column_is_tamed_and_named(tmp_path, glitch, r
     assert trained.model.score(table[rows:, :-1], table[rows:, -1]) > 0.92
     notes = [note.split(" would")[0] for note in trained.notes]
     assert notes == [f"In 'b', the reading {glitch:g}"] * bool(rows)
+
+
+def test_gaps_are_counted():
+    write_csv("gaps.csv", a=[0.5, "?", 2.5, 1.5] * 9, b=[3, 1, 4, 1.5] * 9, label=[*"xyyx"] * 9)
+    assert "9 gaps" in perceptc("train", "gaps.csv").stderr
+    assert "gap" not in perceptc("train", "iris").stderr
