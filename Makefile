@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 # A change to any of these calls for another install, which also recompiles the loops.
 BUILD_INPUTS := pyproject.toml setup.py \
-	$(shell grep -rl --include='_*.py' --include='*.pxd' cython perceptc trainer codegen targets)
+	$(shell grep -rlE --include='_*.py' --include='*.pxd' 'cython|cdef' perceptc trainer codegen targets)
 
 .PHONY: demo test lint clean
 

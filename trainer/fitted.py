@@ -12,13 +12,13 @@ from perceptc.errors import InputError
 from perceptc.model.limits import MAX_FEATURES
 from perceptc.model.statistics import Statistics
 from perceptc.model.trained import INVALID, Decision, Layer, Model, Training, decide
-from perceptc.trainer._deck import Deck, uniform
-from perceptc.trainer._score import Scorer
 from perceptc.trainer.inputs import row_weights
 from perceptc.trainer.learner import History, Learner, Progress
 from perceptc.trainer.linear import Linear
 from perceptc.trainer.screen import screen
 from perceptc.trainer.settings import Settings
+from perceptc.trainer.simd._deck import Deck, uniform
+from perceptc.trainer.simd._score import Scorer
 
 _SAMPLE_READINGS = 1 << 17  # What is kept for calibrating,
 _SAMPLE_ROWS = 1000  # unless that is fewer rows than this.

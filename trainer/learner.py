@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from perceptc.model.trained import Decision, Layer
-from perceptc.trainer._deck import Deck
 from perceptc.trainer.settings import Settings
+from perceptc.trainer.simd._deck import Deck
 
 Progress = Callable[[int, int], None]
 

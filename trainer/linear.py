@@ -7,10 +7,11 @@ from numpy.typing import NDArray
 
 from perceptc.errors import InputError
 from perceptc.model.trained import Layer
-from perceptc.trainer._deck import Deck, uniform, zeros
 from perceptc.trainer._loop import Loop
 from perceptc.trainer.learner import History, Learner, Progress, Separation
 from perceptc.trainer.settings import Settings
+from perceptc.trainer.simd._deck import Deck, uniform, zeros
+from perceptc.trainer.simd._rules import radius
 
 MARGIN = 1.5
 START = 0.01
@@ -114,9 +115,9 @@ class Linear(Learner):
         self.converged = review.cost == 0
         if review.narrowest > 0:
             length = sqrt(np.square(self.result, dtype=np.float64).sum())
-            radius, margin = deck.radius(), review.narrowest / length
+            longest, margin = radius(deck), review.narrowest / length
             scores_moved = 2 if self.scheme == "joint" else 1
-            self.separation = Separation(radius, margin, scores_moved * (radius / margin) ** 2)
+            self.separation = Separation(longest, margin, scores_moved * (longest / margin) ** 2)
 
 
 class _Pocket:
@@ -142,5 +143,5 @@ def _default_epochs(deck: Deck) -> int:
 
 def _stable_rate(deck: Deck, batch: int) -> float:
     """A step for the delta rule that no batch can overshoot with, and that leaves little noise."""
-    steepest = min(deck.radius() ** 2, deck.mean_square * deck.size / batch)
+    steepest = min(radius(deck) ** 2, deck.mean_square * deck.size / batch)
     return float(min(1 / (steepest * deck.heaviest), 0.05 * batch / deck.mean_square))

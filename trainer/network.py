@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from perceptc.errors import InputError
 from perceptc.model.trained import Layer
-from perceptc.trainer._deck import Deck, uniform, zeros
-from perceptc.trainer._network import Descent, padded
 from perceptc.trainer.learner import History, Learner, Progress
 from perceptc.trainer.settings import Settings
+from perceptc.trainer.simd._deck import Deck, uniform, zeros
+from perceptc.trainer.simd._network import Descent, padded
 
 RATE = 0.01
 BATCH_SIZE = 32

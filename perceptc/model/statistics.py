@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from perceptc.errors import InputError
-from perceptc.model._columns import add_rows
 from perceptc.model.features import Feature
+from perceptc.model.simd._columns import add_rows
 
 _BLOCK = 1 << 24  # Readings per compiled call. Ctrl-C is heard between calls.
 

@@ -14,8 +14,8 @@ from sklearn.utils.estimator_checks import check_estimator
 import perceptc
 from perceptc import InputError, Perceptron
 from perceptc.model.statistics import Statistics
-from perceptc.trainer._deck import Deck, uniform, zeros
-from perceptc.trainer._network import Descent, padded
+from perceptc.trainer.simd._deck import Deck, uniform, zeros
+from perceptc.trainer.simd._network import Descent, padded
 from tests.support import cli, data_path, need, need_module
 
 XOR = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
@@ -101,7 +101,7 @@ def test_the_gradient_and_the_loss_are_those_of_cross_entropy(seed):
 FIT = """
 import sys
 from perceptc import Perceptron
-from perceptc.trainer._deck import uniform
+from perceptc.trainer.simd._deck import uniform
 X = uniform(0, 1500).reshape(300, 5)
 Perceptron(hidden=40, epochs=10).fit(X, (X[:, :3] > 0).sum(axis=1)).save(sys.argv[1])
 """

@@ -18,7 +18,7 @@ DIGEST = """
 import hashlib, numpy as np
 from perceptc import Perceptron
 digest = hashlib.sha256()
-for rows, features, classes in (200, 3, 2), (200, 45, 4), (33_000, 11, 2):
+for rows, features, classes in (200, 3, 2), (200, 45, 4), (66_000, 11, 2):
     X = (np.arange(rows * features, dtype=np.int64) ** 2 % 1009 / 7).reshape(rows, features)
     for rule in "averaged", "perceptron", "pocket", "delta":
         clf = Perceptron(rule, epochs=2, init="random").fit(X, np.arange(rows) % classes)
@@ -39,7 +39,19 @@ def test_every_cpu_gives_the_same_weights(cpu):
         if (sys.platform, platform.machine()) != ("linux", "x86_64"):
             pytest.skip("emulates other x86-64 CPUs")
         need("qemu-x86_64")
-    assert output(DIGEST, *(("qemu-x86_64", "-cpu", cpu) if cpu else ())) == "0b694d8e03bc542e"
+    assert output(DIGEST, *(("qemu-x86_64", "-cpu", cpu) if cpu else ())) == "d585c4e18c56c3d2"
+
+
+@pytest.mark.skipif((sys.platform, platform.machine()) != ("linux", "x86_64"), reason="needs x86")
+@pytest.mark.parametrize(("cpu", "folder"), [("SandyBridge", "simd"), ("Haswell", "avx2")])
+def test_a_cpu_gets_the_widest_build_that_it_can_run(cpu, folder):
+    need("qemu-x86_64")
+    code = """
+from perceptc.model.simd import _columns
+from perceptc.trainer.simd import _rules
+print(*(module.__file__.split("/")[-2] for module in (_columns, _rules)))
+"""
+    assert output(code, "qemu-x86_64", "-cpu", cpu) == f"{folder} {folder}"
 
 
 def test_a_fit_imports_nothing_heavy():

@@ -75,7 +75,17 @@ def test_history_counts_each_row_when_its_turn_comes(rule):
     assert clf.loss_ == pytest.approx(loss.mean(axis=1), rel=1e-4)
 
 
-@pytest.mark.parametrize(("rows", "features"), [(300, 3), (600_000, 2), (40_000, 17), (900, 700)])
+@pytest.mark.parametrize("features", [1, 7, 8, 15, 16, 40, 63, 64, 200])
+@pytest.mark.parametrize("rows", [3, 1500])
+def test_the_shortcut_for_two_classes_changes_nothing(rows, features):
+    """The pocket rule makes Rosenblatt's updates, but by the general path."""
+    rng = np.random.default_rng(features)
+    data = rng.normal(size=(rows, features)), np.arange(rows) % 2, rng.uniform(0.5, 2, rows)
+    short, general = (Perceptron(rule, epochs=3).fit(*data) for rule in ("perceptron", "pocket"))
+    assert (short.mistakes_, short.loss_) == (general.mistakes_, general.loss_)
+
+
+@pytest.mark.parametrize(("rows", "features"), [(300, 3), (600_000, 2), (40_000, 17), (1600, 700)])
 @pytest.mark.parametrize("shuffle", [False, True])
 def test_an_epoch_visits_each_row_once_standardised(rows, features, shuffle):
     """From zero weights every row is a mistake, so one whole batch gives the mean of y * x."""

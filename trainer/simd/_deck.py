@@ -1,7 +1,7 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, infer_types=True
-# cython: initializedcheck=False, auto_pickle=False
+# cython: auto_pickle=False
 # mypy: ignore-errors
-# ruff: noqa: F821  # _deck.pxd declares Card and HAND.
+# ruff: noqa: F821  # _deck.pxd declares Card, HAND and LANES.
 """Deals the training rows to a loop: shuffled, standardised, and without copying the table.
 
 A small table is standardised once. A large one is standardised a hand at a time, into a buffer
@@ -16,23 +16,15 @@ import numpy as np
 from cython import Py_ssize_t, address, cast, double
 from cython.cimports.libc.math import sqrt
 from cython.cimports.libc.stdint import uint64_t
-from cython.cimports.perceptc.model._columns import Column
-from cython.cimports.perceptc.model.simd import (
-    LINE,
-    VECTORS,
-    Floats,
-    Kernel,
-    Readings,
-    Vector,
-    prefetch,
-)
-from cython.cimports.perceptc.trainer.lanes import dot, padded
+from cython.cimports.perceptc.model._memory import LINE, prefetch, start
+from cython.cimports.perceptc.model.simd._columns import Column
 
 from perceptc.model.statistics import Statistics
 
+Readings = cython.typedef(cython.p_const_float)
 # Sizes in floats, chosen by measuring.
-RESIDENT = cython.declare(Py_ssize_t, 1 << 19)  # The largest table that counts as small.
-LARGE_HAND = cython.declare(Py_ssize_t, 1 << 10)  # A hand from a large table.
+RESIDENT = cython.declare(Py_ssize_t, 1 << 20)  # The largest table that counts as small.
+LARGE_HAND = cython.declare(Py_ssize_t, 1 << 11)  # A hand from a large table.
 AHEAD = cython.declare(Py_ssize_t, 1 << 11)  # How far ahead its rows are asked for.
 RUN = cython.declare(Py_ssize_t, 1 << 13)
 PILE_RUNS = cython.declare(Py_ssize_t, 512)  # The runs in a pile.
@@ -48,19 +40,20 @@ class Deck:
 
     def __init__(
         self,
-        X: cython.const[cython.float][:, ::1],
-        labels: cython.const[cython.short][::1],
+        X: Any,
+        labels: Any,
         weights: Any,
         statistics: Statistics,
         standardize: cython.bint,
         seed: uint64_t,
     ) -> None:
-        self.readings, self.labels, self.seed = address(X[0, 0]), address(labels[0]), seed
-        self.size, self.features = X.shape[0], X.shape[1]
-        self.width = padded(self.features + 1)
+        self.readings = cast(Readings, start(X, np.float32))
+        self.labels, self.seed = cast(cython.p_short, start(labels, np.int16)), seed
+        self.size, self.features = X.shape
+        self.width = _width(self.features)
         self.weighted, self.mean_weight, self.heaviest = weights is not None, 1, 1
         if self.weighted:
-            self.weights, self.heaviest = weights, weights.max()
+            self.weights, self.heaviest = cast(Readings, start(weights, np.float32)), weights.max()
             self.mean_weight = weights.sum(dtype=np.float64) / np.count_nonzero(weights)
         self.resident = self.size * self.width <= RESIDENT
         self.hand_size = HAND if self.resident else min(LARGE_HAND // self.width + 1, HAND)
@@ -71,12 +64,12 @@ class Deck:
         kept = self.size if self.resident else self.hand_size
         pile = min(self.size, PILE_RUNS * self.run_size)
         table = zeros(3 + kept, self.features)
-        floats: cython.float[:, ::1] = table
-        runs: Py_ssize_t[::1] = np.empty(self.n_runs, np.intp)
-        cards: cython.uchar[::1] = np.empty(pile * cython.sizeof(Card), np.uint8)
-        self.recipe, self.rows = address(floats[0, 0]), address(floats[3, 0])
-        self.runs, self.cards = address(runs[0]), cast("Card *", address(cards[0]))
-        self.arrays = X, labels, floats, runs, cards  # Keeps alive what the pointers point to.
+        runs, cards = np.empty(self.n_runs, np.intp), np.empty(pile * cython.sizeof(Card), np.uint8)
+        self.recipe = cast(cython.p_float, start(table, np.float32))
+        self.rows = self.recipe + 3 * self.width
+        self.runs = cast("Py_ssize_t *", start(runs, np.intp))
+        self.cards = cast("Card *", start(cards, np.uint8))
+        self.arrays = X, labels, weights, table, runs, cards  # Keeps the pointers valid.
 
         self.mean_square = _choose_scaling(self, statistics.totals, statistics.rows, standardize)
         self.scaling = table[:3, : self.features].copy()
@@ -85,16 +78,6 @@ class Deck:
             if self.resident:
                 readings = self.readings + i * self.features
                 _standardise(self, self.rows + i * self.width, readings, readings)
-
-    def radius(self) -> float:
-        """Return the length of the longest row."""
-        longest: cython.float = 0
-        with cython.nogil:
-            self.start(0, False)
-            while self.deal():
-                for k in range(self.count):
-                    longest = max(longest, dot(self.hand[k].row, self.hand[k].row, self.width))
-        return float(sqrt(longest))
 
     def start(self, epoch, shuffled):
         """Begin a pass over the rows. Their order follows from the seed and the epoch alone."""
@@ -122,28 +105,30 @@ class Deck:
 
 def zeros(rows: Py_ssize_t, features: Py_ssize_t) -> Any:
     """Return a float32 table that starts on a cache line, with rows as wide as a card's."""
-    width = padded(features + 1)
+    width = _width(features)
     block = np.zeros(rows * width + LINE, np.float32)
-    floats: cython.float[::1] = block
-    skip: Py_ssize_t = -cast(cython.size_t, address(floats[0])) // 4 % LINE
+    skip: Py_ssize_t = -cast(cython.size_t, start(block, np.float32)) // 4 % LINE
     return block[skip : skip + rows * width].reshape(rows, width)
 
 
 def uniform(seed: uint64_t, size: Py_ssize_t) -> Any:
     """Return float32 numbers from -1 to 1, which are the same everywhere for the same seed."""
     numbers = np.empty(size, np.float32)
-    view: cython.float[::1] = numbers
+    view = cast(cython.p_float, start(numbers, np.float32))
     for i in range(size):
         view[i] = (_mix(_mix(~seed) + i) >> 40) / 2.0**23 - 1
     return numbers
 
 
 @cython.cfunc
-def _choose_scaling(
-    deck: Deck, totals: double[:, ::1], rows: Py_ssize_t, standardize: cython.bint
-) -> double:
+def _width(features: Py_ssize_t) -> Py_ssize_t:
+    return LANES if features < LANES else (features // LINE + 1) * LINE
+
+
+@cython.cfunc
+def _choose_scaling(deck: Deck, totals: Any, rows: Py_ssize_t, standardize: cython.bint) -> double:
     """Fill in the recipe, and return the mean squared length of the rows that it gives."""
-    columns = cast("Column *", address(totals[0, 0]))
+    columns = cast("Column *", start(totals, np.float64))
     mean_square = 1.0
     for j in range(deck.features):
         column: Column = columns[j]
@@ -187,19 +172,20 @@ def _place(state: cython.pointer[uint64_t], size: uint64_t, shuffled: cython.bin
 def _next_pile(deck: Deck) -> cython.void:
     """Shuffle the next runs' cards together. Those of a large table point at raw readings."""
     cards, labels, state, shuffled = deck.cards, deck.labels, deck.state, deck.shuffled
-    rows = cast(cython.p_const_float, deck.rows) if deck.resident else deck.readings
+    rows = cast(Readings, deck.rows) if deck.resident else deck.readings
     stride = deck.width if deck.resident else deck.features
+    weights = deck.weights
     size: Py_ssize_t = 0
     begin = deck.pile * deck.n_runs // deck.n_piles
     deck.pile += 1
     for run in range(begin, deck.pile * deck.n_runs // deck.n_piles):
         first = deck.runs[run] * deck.run_size
         for i in range(first, min(first + deck.run_size, deck.size)):
-            if not deck.weighted or deck.weights[i] > 0:
+            if not weights or weights[i] > 0:
                 place = _place(address(state), size, shuffled)
                 cards[size] = cards[place]
                 cards[place].row, cards[place].label = rows + i * stride, labels[i]
-                cards[place].weight = deck.weights[i] if deck.weighted else 1
+                cards[place].weight = weights[i] if weights else 1
                 size += 1
     deck.state, deck.hand, deck.left = state, cards, size
 
@@ -207,7 +193,7 @@ def _next_pile(deck: Deck) -> cython.void:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _standardise_hand(deck: Deck) -> Kernel:
+def _standardise_hand(deck: Deck) -> cython.void:
     hand, ahead = deck.hand, min(AHEAD // deck.width + 1, deck.left)
     for k in range(deck.count):
         row = deck.rows + k * deck.width
@@ -216,9 +202,12 @@ def _standardise_hand(deck: Deck) -> Kernel:
 
 
 @cython.cfunc
+@cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _standardise(deck: Deck, row: Floats, readings: Readings, coming: Readings) -> cython.void:
+def _standardise(
+    deck: Deck, row: cython.p_float, readings: Readings, coming: Readings
+) -> cython.void:
     """Put standardised `readings` in `row`, and meanwhile ask the memory for those `coming`."""
     features = deck.features
     centre, scale, fill = deck.recipe, deck.recipe + deck.width, deck.recipe + 2 * deck.width
@@ -243,9 +232,17 @@ def _standardise(deck: Deck, row: Floats, readings: Readings, coming: Readings) 
 
 
 @cython.cfunc
+@cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _line(row: Floats, readings: Readings, centre: Readings, scale: Readings) -> cython.void:
-    for v in range(2 * VECTORS):
-        difference: Vector = cast("Vector *", readings)[v] - cast("Vector *", centre)[v]
-        cast("Vector *", row)[v] = difference * cast("Vector *", scale)[v]
+def _line(
+    row: cython.p_float, readings: Readings, centre: Readings, scale: Readings
+) -> cython.void:
+    """Two halves measure faster than one wide vector when the readings come from main memory."""
+    half = cython.declare(cython.float[LANES])
+    for _ in range(2):
+        for lane in range(LANES):
+            half[lane] = (readings[lane] - centre[lane]) * scale[lane]
+        for lane in range(LANES):
+            row[lane] = half[lane]
+        row, readings, centre, scale = row + LANES, readings + LANES, centre + LANES, scale + LANES

@@ -3,11 +3,13 @@
 # ruff: noqa: F821  # _columns.pxd declares Column.
 """The compiled pass behind `statistics`."""
 
+from typing import Any
+
 import cython
 import numpy as np
-from cython import Py_ssize_t, address, cast, double
+from cython import Py_ssize_t, cast, double
 from cython.cimports.libc.math import INFINITY, fabsf, isnan
-from cython.cimports.perceptc.model.simd import Kernel, Readings, prefetch
+from cython.cimports.perceptc.model._memory import LINE, prefetch, start
 
 Strip = cython.struct(  # Sums for 64 neighbouring readings, laid out for SIMD.
     deviations=double[64],
@@ -20,24 +22,26 @@ Strip = cython.struct(  # Sums for 64 neighbouring readings, laid out for SIMD.
 )
 
 
-def add_rows(X: cython.const[cython.float][:, ::1], totals: double[:, ::1]) -> bool:
+def add_rows(rows: Any, totals: Any) -> bool:
     """Add up to 2**24 rows to `Statistics.totals`. Return False if a reading is infinite."""
-    n, width = X.shape[0], X.shape[1]
-    columns = cast("Column *", address(totals[0, 0]))
+    n: Py_ssize_t = rows.shape[0]
+    width: Py_ssize_t = rows.shape[1]
+    X = cast(cython.p_const_float, start(rows, np.float32))
+    columns = cast("Column *", start(totals, np.float64))
     span = width * (8 if width < 32 else 1)  # Narrow rows are taken eight at a time.
-    memory: cython.uchar[::1] = np.zeros((span // 64 + 2) * cython.sizeof(Strip), np.uint8)
-    strips = cast("Strip *", (cast(cython.size_t, address(memory[0])) | 63) + 1)
+    memory = np.zeros((span // 64 + 2) * cython.sizeof(Strip), np.uint8)
+    strips = cast("Strip *", (cast(cython.size_t, start(memory, np.uint8)) | 63) + 1)
     finite: cython.bint = True
     with cython.nogil:
         for j in range(width):
             i: Py_ssize_t = 0
-            while i < n - 1 and isnan(X[i, j]):
+            while i < n - 1 and isnan(X[i * width + j]):
                 i += 1
             for copy in range(span // width):
                 strip, lane = strips + (copy * width + j) // 64, (copy * width + j) % 64
-                strip.origin[lane] = X[i, j]  # Deviations from a reading lose no precision.
+                strip.origin[lane] = X[i * width + j]  # Deviations from it lose no precision.
                 strip.low[lane], strip.high[lane] = INFINITY, -INFINITY
-        _scan(address(X[0, 0]), n * width, span, strips)
+        _scan(X, n * width, span, strips)
         for j in range(span):
             column = columns + j % width
             _merge(column, strips + j // 64, j % 64)
@@ -48,10 +52,12 @@ def add_rows(X: cython.const[cython.float][:, ::1], totals: double[:, ::1]) -> b
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _scan(X: Readings, size: Py_ssize_t, span: Py_ssize_t, strips: cython.pointer[Strip]) -> Kernel:
+def _scan(
+    X: cython.p_const_float, size: Py_ssize_t, span: Py_ssize_t, strips: cython.pointer[Strip]
+) -> cython.void:
     whole: cython.float = 2**23  # Every float from here up is whole, so adding it rounds.
     while size > 0:
-        count = min(span, size)
+        count = min(((span - 1) | (LINE - 1)) + 1, size)  # Whole vectors. Spare lanes go unread.
         for s in range((count - 1) // 64 + 1):
             strip, readings = strips + s, X + s * 64
             for j in range(4):

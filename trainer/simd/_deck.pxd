@@ -1,7 +1,8 @@
 from libc.stdint cimport uint64_t
 
 cdef enum:
-    HAND = 256  # The most cards in a hand.
+    LANES = 8  # The narrowest row. Any other is a whole number of cache lines.
+    HAND = 1024  # The most cards in a hand.
 
 cdef struct Card:
     const float* row  # Standardised readings, then 1 for the bias, then zeros up to `width`.
@@ -18,7 +19,7 @@ cdef class Deck:
 
     cdef const float* readings
     cdef const short* labels
-    cdef const float[::1] weights
+    cdef const float* weights
     cdef float* recipe
     cdef float* rows
     cdef Card* cards

@@ -1,22 +1,27 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, infer_types=True
-# cython: initializedcheck=False, auto_pickle=False
-# mypy: allow-untyped-decorators
+# cython: auto_pickle=False
+# mypy: ignore-errors
+# ruff: noqa: F821  # _network.pxd declares BLOCK.
 """Backpropagation through one ReLU layer: softmax cross-entropy, descended by Adam.
 
 The parameters lie in one flat row. First come lines as long as the padded hidden layer: one for
 each feature, one for the hidden bias and one for each class. The classes' biases follow.
+The arithmetic is spelt out here because BLAS and libm round differently from one CPU to the next.
 """
 
+from typing import Any
+
 import cython
-from cython import Py_ssize_t, address, double
+import numpy as np
+from cython import Py_ssize_t, cast, double
 from cython.cimports.libc.math import sqrtf
 from cython.cimports.libc.string import memcpy, memset
-from cython.cimports.perceptc.model.simd import Floats, Kernel
-from cython.cimports.perceptc.trainer._deck import Card, Deck
-from cython.cimports.perceptc.trainer.blocks import BLOCK, add_product, exp, flush, log
+from cython.cimports.perceptc.model._memory import start
+from cython.cimports.perceptc.trainer.simd._deck import Card, Deck
 
-from perceptc.trainer._deck import zeros
+from perceptc.trainer.simd._deck import zeros
 
+Floats = cython.typedef(cython.p_float)
 WORK = cython.declare(Py_ssize_t, 1 << 26)  # Parameters times rows per `advance`: about 10 ms.
 
 
@@ -46,8 +51,10 @@ class Descent:
     loss = cython.declare(double, visibility="readonly")  # as is the mean cross-entropy.
 
     deck: Deck
-    state: cython.float[:, ::1]
-    scratch: cython.float[:, ::1]
+    arrays: tuple[Any, Any]
+    state: Floats
+    scratch: Floats[4]
+    size: Py_ssize_t  # Of a row of `state`.
     inputs: Py_ssize_t
     units: Py_ssize_t
     classes: Py_ssize_t
@@ -58,18 +65,19 @@ class Descent:
     labels: cython.int[BLOCK]
     weights: cython.float[BLOCK]
 
-    def __init__(
-        self, deck: Deck, state: cython.float[:, ::1], hidden: Py_ssize_t, classes: Py_ssize_t
-    ) -> None:
-        self.deck, self.state = deck, state
+    def __init__(self, deck: Deck, state: Any, hidden: Py_ssize_t, classes: Py_ssize_t) -> None:
+        self.deck, self.size = deck, state.shape[1]
         self.inputs, self.units, self.classes = deck.features + 1, padded(hidden), classes
-        self.scratch = zeros(4, BLOCK * max(self.inputs, self.units, classes))
+        scratch = zeros(4, BLOCK * max(self.inputs, self.units, classes))
+        self.arrays, self.state = (state, scratch), cast(Floats, start(state, np.float32))
+        for i in range(4):
+            self.scratch[i] = cast(Floats, start(scratch[i], np.float32))
         self.batch_size, self.mean_weight = BLOCK, 1
 
     def advance(self, epoch: Py_ssize_t) -> bool:
         """Train for a moment, and say whether that has completed the epoch."""
         deck, budget = self.deck, WORK
-        row_cost = self.state.shape[1] * (1 + BLOCK // self.batch_size)
+        row_cost = self.size * (1 + BLOCK // self.batch_size)
         with cython.nogil:
             if not self.dealing:
                 deck.start(epoch, self.shuffled)
@@ -89,7 +97,7 @@ class Descent:
 @cython.nogil
 @cython.exceptval(check=False)
 def _take(net: Descent, card: Card) -> cython.void:
-    row = address(net.scratch[0, net.count * net.inputs])
+    row = net.scratch[0] + net.count * net.inputs
     memcpy(row, card.row, net.inputs * cython.sizeof(cython.float))
     net.labels[net.count], net.weights[net.count] = card.label, card.weight / net.mean_weight
     net.count += 1
@@ -101,16 +109,15 @@ def _take(net: Descent, card: Card) -> cython.void:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _learn_block(net: Descent, ends_batch: cython.bint) -> Kernel:
+def _learn_block(net: Descent, ends_batch: cython.bint) -> cython.void:
     """Add the waiting rows to the gradient. Scores have a line per class, the rest one per row."""
     count, inputs, units, classes = net.count, net.inputs, net.units, net.classes
-    rows, hidden = address(net.scratch[0, 0]), address(net.scratch[1, 0])
-    spare, scores = address(net.scratch[2, 0]), address(net.scratch[3, 0])
-    weights, gradient = address(net.state[0, 0]), address(net.state[2, 0])
+    rows, hidden, spare, scores = net.scratch[0], net.scratch[1], net.scratch[2], net.scratch[3]
+    weights, gradient = net.state, net.state + 2 * net.size
     second, biases = inputs * units, (inputs + classes) * units
 
     memset(hidden, 0, count * units * cython.sizeof(cython.float))
-    add_product(hidden, rows, inputs, 1, weights, count, inputs, units)
+    _add_product(hidden, rows, inputs, 1, weights, count, inputs, units)
     for i in range(count * units):
         hidden[i] = max(hidden[i], 0)
     for i in range(count):
@@ -119,20 +126,20 @@ def _learn_block(net: Descent, ends_batch: cython.bint) -> Kernel:
     for k in range(classes):
         for i in range(BLOCK):
             (scores + k * BLOCK)[i] = weights[biases + k]
-    add_product(scores, weights + second, units, 1, spare, classes, units, BLOCK)
+    _add_product(scores, weights + second, units, 1, spare, classes, units, BLOCK)
 
     _scores_to_errors(net, scores)
 
     for i in range(count):
         for k in range(classes):
             gradient[biases + k] += scores[k * BLOCK + i]
-    add_product(gradient + second, scores, BLOCK, 1, hidden, classes, count, units)
+    _add_product(gradient + second, scores, BLOCK, 1, hidden, classes, count, units)
     memset(spare, 0, count * units * cython.sizeof(cython.float))
-    add_product(spare, scores, 1, BLOCK, weights + second, count, classes, units)
+    _add_product(spare, scores, 1, BLOCK, weights + second, count, classes, units)
     for i in range(count * units):
         error = spare[i]
         spare[i] = error if hidden[i] > 0 else 0
-    add_product(gradient, rows, 1, inputs, spare, inputs, count, units)
+    _add_product(gradient, rows, 1, inputs, spare, inputs, count, units)
 
     net.count = 0
     if ends_batch:
@@ -163,10 +170,10 @@ def _scores_to_errors(net: Descent, scores: Floats) -> cython.void:
     for k in range(net.classes):
         line = scores + k * BLOCK
         for i in range(BLOCK):
-            line[i] = exp(line[i] - top[i])
+            line[i] = _exp(line[i] - top[i])
             total[i] += line[i]
     for i in range(BLOCK):
-        log_total[i], total[i] = log(total[i]), net.weights[i] / total[i]
+        log_total[i], total[i] = _log(total[i]), net.weights[i] / total[i]
     for k in range(net.classes):
         for i in range(BLOCK):
             (scores + k * BLOCK)[i] *= total[i]
@@ -184,11 +191,9 @@ def _step(
     net: Descent, first: Py_ssize_t, end: Py_ssize_t, rate: cython.float, decay: double
 ) -> cython.void:
     """Move some of the parameters, and clear their gradient."""
-    weights: Floats = address(net.state[0, first])
-    average: Floats = address(net.state[1, first])
-    gradient: Floats = address(net.state[2, first])
-    drift: Floats = address(net.state[3, first])
-    power: Floats = address(net.state[4, first])
+    weights, size = net.state + first, net.size
+    average, gradient = weights + size, weights + 2 * size
+    drift, power = weights + 3 * size, weights + 4 * size
     pull: cython.float = decay * net.batched
     tiny: cython.float = 1e-10
     # The share of the latest step in each mean. The average spans about the last tenth of the run.
@@ -198,7 +203,77 @@ def _step(
     for j in range(end - first):
         slope: cython.float = gradient[j] + pull * weights[j]
         gradient[j] = 0
-        drift[j] = flush(drift[j] + in_drift * (slope - drift[j]))
+        drift[j] = _flush(drift[j] + in_drift * (slope - drift[j]))
         power[j] += in_power * (slope * slope + tiny - power[j])
-        weights[j] = flush(weights[j] - rate * drift[j] / sqrtf(power[j]))
-        average[j] = flush(average[j] + in_average * (weights[j] - average[j]))
+        weights[j] = _flush(weights[j] - rate * drift[j] / sqrtf(power[j]))
+        average[j] = _flush(average[j] + in_average * (weights[j] - average[j]))
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _add_product(
+    to: Floats,
+    left: Floats,
+    down: Py_ssize_t,
+    across: Py_ssize_t,
+    right: Floats,
+    rows: Py_ssize_t,
+    depth: Py_ssize_t,
+    width: Py_ssize_t,
+) -> cython.void:
+    """`to += left @ right`. With the steps `down` and `across`, `left` may be transposed."""
+    sums = cython.declare(cython.float[BLOCK])
+    for _ in range(width // BLOCK):
+        for i in range(rows):
+            for lane in range(BLOCK):
+                sums[lane] = (to + i * width)[lane]
+            for k in range(depth):
+                factor = left[i * down + k * across]
+                for lane in range(BLOCK):
+                    sums[lane] += factor * (right + k * width)[lane]
+            for lane in range(BLOCK):
+                (to + i * width)[lane] = sums[lane]
+        to, right = to + BLOCK, right + BLOCK
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _exp(x: cython.float) -> cython.float:
+    """For x up to 0, within 0.00003: Taylor's series at x / 16, squared four times."""
+    half: cython.float = 1.0 / 2
+    sixth: cython.float = 1.0 / 6
+    last: cython.float = 1.0 / 24
+    one: cython.float = 1
+    x = max(x * cast(cython.float, 1.0 / 16), -one)
+    x = one + x * (one + x * (half + x * (sixth + x * last)))
+    for _ in range(4):
+        x *= x
+    return x
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _log(x: cython.float) -> cython.float:
+    """For x from 1 to 1000, within 0.1%: the series of artanh at its eighth root."""
+    third: cython.float = 1.0 / 3
+    fifth: cython.float = 1.0 / 5
+    one: cython.float = 1
+    x = sqrtf(sqrtf(sqrtf(x)))
+    x = (x - one) / (x + one)
+    return 16 * x * (one + x * x * (third + x * x * fifth))
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _flush(x: cython.float) -> cython.float:
+    """Round what is nearly 0 to 0, before it can decay into a subnormal number, which is slow."""
+    small: cython.float = 1e-6
+    return (x + small) - small

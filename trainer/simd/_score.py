@@ -6,9 +6,9 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython import Py_ssize_t, address, double
+from cython import Py_ssize_t, cast, double
 from cython.cimports.libc.math import isfinite
-from cython.cimports.perceptc.model.simd import Doubles, Kernel
+from cython.cimports.perceptc.model._memory import start
 
 Real = cython.fused_type(cython.float, cython.double)
 BLOCK = cython.declare(Py_ssize_t, 2048)  # Readings that stay in the cache from score to score.
@@ -21,7 +21,7 @@ class Scorer:
 
     n_scores: Py_ssize_t
     features: Py_ssize_t
-    table: double[:, ::1]  # Each score's weights, then its bias.
+    table: object  # Each score's weights, then its bias.
 
     def __init__(self, weights: Any, bias: Any) -> None:
         self.n_scores, self.features = weights.shape
@@ -31,25 +31,24 @@ class Scorer:
         """Score float32 or float64 rows. Return None if any score is not finite."""
         scores = np.empty((len(X), self.n_scores))
         if X.itemsize == 4:
-            singles: cython.const[cython.float][:, ::1] = X
-            finite = _score(self, cython.cast(cython.p_float, address(singles[0, 0])), scores)
+            finite = _score(self, cast(cython.p_float, start(X, np.float32)), scores)
         else:
-            doubles: cython.const[double][:, ::1] = X
-            finite = _score(self, cython.cast(cython.p_double, address(doubles[0, 0])), scores)
+            finite = _score(self, cast(cython.p_double, start(X, np.float64)), scores)
         return scores if finite else None
 
 
 @cython.cfunc
 def _score(scorer: Scorer, X: cython.pointer[Real], result: Any) -> cython.bint:
-    scores: double[:, ::1] = result
-    features, n, step = scorer.features, scores.shape[0], BLOCK // scorer.features + 1
+    scores = cast(cython.p_double, start(result, np.float64))
+    table = cast(cython.p_double, start(scorer.table, np.float64))
+    features, n, step = scorer.features, len(result), BLOCK // scorer.features + 1
     faults: Py_ssize_t = 0
     with cython.nogil:
         for block in range((n - 1) // step + 1):
             first, count = block * step, min(step, n - block * step)
-            out = address(scores[first, 0])
+            out = scores + first * scorer.n_scores
             for k in range(scorer.n_scores):
-                weights = address(scorer.table[k, 0])
+                weights = table + k * (features + 1)
                 _column(X + first * features, count, features, weights, out + k, scorer.n_scores)
             for i in range(count * scorer.n_scores):
                 faults += not isfinite(out[i])
@@ -63,10 +62,10 @@ def _column(
     X: cython.pointer[Real],
     n: Py_ssize_t,
     features: Py_ssize_t,
-    weights: Doubles,
-    out: Doubles,
+    weights: cython.p_double,
+    out: cython.p_double,
     stride: Py_ssize_t,
-) -> Kernel:
+) -> cython.void:
     sums = cython.declare(double[8])
     for i in range(n):
         row = X + i * features
