@@ -131,7 +131,8 @@ class Perceptron(Citizen):
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """Return each row's label."""
-        return self.classes_.take(self._fitted.labels(self._rows(X)))
+        labels: NDArray[Any] = self.classes_.take(self._fitted.labels(self._rows(X)))
+        return labels
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: Any = None) -> float:
         """Return the share of rows that are labelled correctly."""
