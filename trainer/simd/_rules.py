@@ -287,7 +287,7 @@ def _dot(left: Row, right: Row, width: Py_ssize_t) -> cython.float:
             half[lane] = left[lane] * right[lane]
         return _total(half)
     for lane in range(LINE):
-        sums[lane] = 0
+        sums[lane] = -0.0  # Unlike 0, it changes nothing when added, so the compiler can drop it.
     end = left + width
     while True:  # With the test at the end, the sums stay in registers.
         for lane in range(LINE):
