@@ -18,7 +18,7 @@ DIGEST = """
 import hashlib, numpy as np
 from perceptc import Perceptron
 digest = hashlib.sha256()
-for rows, features, classes in (200, 3, 2), (200, 45, 4), (66_000, 11, 2):
+for rows, features, classes in (200, 3, 2), (200, 45, 4), (132_000, 11, 2):
     X = (np.arange(rows * features, dtype=np.int64) ** 2 % 1009 / 7).reshape(rows, features)
     for rule in "averaged", "perceptron", "pocket", "delta":
         clf = Perceptron(rule, epochs=2, init="random").fit(X, np.arange(rows) % classes)
@@ -39,7 +39,7 @@ def test_every_cpu_gives_the_same_weights(cpu):
         if (sys.platform, platform.machine()) != ("linux", "x86_64"):
             pytest.skip("emulates other x86-64 CPUs")
         need("qemu-x86_64")
-    assert output(DIGEST, *(("qemu-x86_64", "-cpu", cpu) if cpu else ())) == "d585c4e18c56c3d2"
+    assert output(DIGEST, *(("qemu-x86_64", "-cpu", cpu) if cpu else ())) == "161612abb83f14f1"
 
 
 @pytest.mark.skipif((sys.platform, platform.machine()) != ("linux", "x86_64"), reason="needs x86")

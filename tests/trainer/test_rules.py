@@ -85,7 +85,7 @@ def test_the_shortcut_for_two_classes_changes_nothing(rows, features):
     assert (short.mistakes_, short.loss_) == (general.mistakes_, general.loss_)
 
 
-@pytest.mark.parametrize(("rows", "features"), [(300, 3), (600_000, 2), (40_000, 17), (1600, 700)])
+@pytest.mark.parametrize(("rows", "features"), [(300, 3), (600_000, 2), (66_000, 17), (3000, 700)])
 @pytest.mark.parametrize("shuffle", [False, True])
 def test_an_epoch_visits_each_row_once_standardised(rows, features, shuffle):
     """From zero weights every row is a mistake, so one whole batch gives the mean of y * x."""

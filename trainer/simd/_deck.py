@@ -23,7 +23,7 @@ from perceptc.model.statistics import Statistics
 
 Readings = cython.typedef(cython.p_const_float)
 # Sizes in floats, chosen by measuring.
-RESIDENT = cython.declare(Py_ssize_t, 1 << 20)  # The largest table that counts as small.
+RESIDENT = cython.declare(Py_ssize_t, 1 << 21)  # The largest table that counts as small.
 LARGE_HAND = cython.declare(Py_ssize_t, 1 << 11)  # A hand from a large table.
 AHEAD = cython.declare(Py_ssize_t, 1 << 11)  # How far ahead its rows are asked for.
 RUN = cython.declare(Py_ssize_t, 1 << 13)
