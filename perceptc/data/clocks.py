@@ -55,7 +55,7 @@ def why_not_a_reading(table: Table, column: int) -> str | None:
         return CLOCK
     clocklike = bool(parts) and set(parts) <= _CLOCK_WORDS
     rows = slice(None if clocklike else _SAMPLE)
-    values = table.cells[rows, column][table.used[rows]].astype(np.float64)
+    values = table.numbers(column)[rows][table.used[rows]].astype(np.float64)
     values = values[np.isfinite(values)]
     if len(values) < 3:
         return None
@@ -73,7 +73,8 @@ def why_not_a_reading(table: Table, column: int) -> str | None:
     if clocklike:
         shuffled = _steady(np.diff(np.sort(values))) >= max(10, 0.9 * len(steps))
         numbered = whole and _NUMBERINGS & set(parts) and len(set(values)) == len(values) > 10
-        return CLOCK if (rising and rises >= min(3, len(steps))) or shuffled or numbered else None
+        ticking = rising and (rises >= min(3, len(steps)) or _is_spreadsheet_date(values))
+        return CLOCK if ticking or shuffled or numbered else None
     hinted = bool(_HINTS & set(parts))
     most = max(9, (0.9 if hinted else 0.97) * len(steps)) - restarts
     if whole and max(np.count_nonzero(steps == 1), np.count_nonzero(steps == -1)) >= most:
@@ -96,6 +97,11 @@ def _is_epoch(values: Numbers) -> bool:
     return any(
         unit <= values.min() <= values.max() < 2.2 * unit for unit in (1e9, 1e12, 1e15, 1e18)
     )
+
+
+def _is_spreadsheet_date(values: Numbers) -> bool:
+    """Days since 1900 that fall in this century. As float32 they rise only every five minutes."""
+    return bool(36_526 <= values.min() <= values.max() < 73_051)
 
 
 def _steady(steps: Numbers) -> int:

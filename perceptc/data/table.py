@@ -105,12 +105,19 @@ class Table:
     def bits(self, column: int) -> NDArray[np.uint32]:
         return self.cells.view(np.uint32)[:, column]
 
-    def as_numbers(self, column: int) -> None:
-        """Settle that spelling is no matter in a column, so that 007 is 7."""
+    def numbers(self, column: int) -> NDArray[np.float32]:
+        """A column's cells as they are if spelling is no matter, so that 007 is 7."""
+        cells = self.cells[:, column]
         if self.wordy[column] and (numbers := self.vocabulary.numbers):
-            rows = np.flatnonzero(np.isin(self.bits(column), list(numbers)))
+            cells, rows = cells.copy(), np.flatnonzero(np.isin(self.bits(column), list(numbers)))
             with np.errstate(over="ignore"):
-                self.cells[rows, column] = [numbers[b] for b in self.bits(column)[rows].tolist()]
+                cells[rows] = [numbers[b] for b in self.bits(column)[rows].tolist()]
+        return cells
+
+    def as_numbers(self, column: int) -> None:
+        """Settle that spelling is no matter in a column."""
+        if self.wordy[column]:
+            self.cells[:, column] = self.numbers(column)
 
     def skip_texts(self, column: int) -> None:
         """Settle that a column holds numbers, so that a text is either a gap or damage."""

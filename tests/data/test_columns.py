@@ -41,6 +41,7 @@ def labels_of(data):
         ("Arduino Timestamp (ms)", RNG.integers(0, 9999, 60)),
         ("when", 1_557_877_291_193 + 13 * N),
         ("host_time", N / 8),
+        ("Time", 45_400.5 + N / 86_400),
         ("when", [f"2024-05-0{1 + n // 20}" for n in N]),
         ("when", [f"12:{n:02}:07.250" for n in N]),
         ("recording", N // 10),
@@ -61,6 +62,24 @@ def test_what_is_not_a_reading_is_left_out_and_named(read, lines, name, values):
     data = read(with_first(lines, name, values), label="state" if name == "Class" else None)
     np.testing.assert_array_equal(data.X, read(lines).X)
     assert f"Left out '{name or 'column1'}'" in data.notes[0]
+
+
+@pytest.mark.parametrize("label", [None, "state"])
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("when", 1.7e9 + N / 2),
+        ("time", 1_557_877_291_193 + 13 * N),
+        ("t_us", 90_000_000 + 20_000 * N),
+        ("n", [f"{n:04}" for n in N]),
+        ("device_id", 3_000_000_000 + 1000 * (N // 10)),
+    ],
+)
+def test_long_or_padded_numbers_after_the_label_are_left_out(read, lines, name, values, label):
+    rows = [f"{line},{value}" for line, value in zip(lines, [name, *values], strict=True)]
+    data = read(rows, label=label)
+    np.testing.assert_array_equal(data.X, read(lines).X)
+    assert f"Left out '{name}'" in data.notes[0]
 
 
 @pytest.mark.parametrize(
