@@ -205,9 +205,11 @@ def _file_classes(table: Table) -> Labels:
 
 def _namings(table: Table) -> list[list[str]]:
     """Ways to name the files' classes, best first: `walk_2.csv`, `walk.csv`, `walk/2.csv`."""
-    paths = [Path(file.source) for file in table.files]
+    # A name that the locale could not decode holds surrogates, which no file can.
+    raw = [str(Path(f.source).absolute()).encode(errors="surrogateescape") for f in table.files]
+    paths = [Path(path.decode(errors="backslashreplace")) for path in raw]
     stems = [Path(re.sub(r"(?i)\.gz$", "", path.name)).stem for path in paths]
-    folders = [path.absolute().parent.name for path in paths]
+    folders = [path.parent.name for path in paths]
     takes = [re.fullmatch(r"(.*?)[\W_]*\d[\W\d_]*", stem) for stem in stems]
     bare = [take[1] if take else "" for take in takes]
     grouped = len(set(bare)) < len(set(stems)) or len(stems) == 1

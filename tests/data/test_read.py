@@ -1,4 +1,6 @@
 import csv
+import os
+import sys
 
 import pytest
 
@@ -25,6 +27,12 @@ def test_awkward_names_and_labels_come_back_unchanged(tmp_path):
     data = read_training(path)
     assert list(data.names) == AWKWARD
     assert [data.classes[index] for index in data.y] == AWKWARD * 3
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems refuse such a name.")
+def test_a_file_name_that_is_not_utf8_gives_a_class_that_is(file):
+    paths = [file("a,b\n1.5,2.5\n3.5,0.5\n", os.fsdecode(n)) for n in (b"t\xfcr.csv", b"zu.csv")]
+    assert read_training(paths).classes == (r"t\xfcr", "zu")
 
 
 def test_a_missing_file_is_named(tmp_path):
