@@ -97,16 +97,22 @@ class Fitted:
     def layers(self) -> tuple[Layer, ...]:
         """The layers of `Model`, of which the first takes readings less their means."""
         first, *others = self.learner.layers()
-        _, scale, at_mean = self.scaling
-        return Layer(first.weights * scale, first.bias + _product(first, at_mean)), *others
+        return self._unscaled(first, self.statistics.mean), *others
 
     @cached_property
     def linear(self) -> Layer:
         """The only layer, for readings as they come."""
-        first, *others = self.layers
+        first, *others = self.learner.layers()
         if others:
             raise AttributeError("A model with a hidden layer has its weights in model_.layers.")
-        return Layer(first.weights, first.bias - _product(first, self.statistics.mean))
+        return self._unscaled(first, 0)
+
+    def _unscaled(self, layer: Layer, origin: NDArray[np.float64] | float) -> Layer:
+        """Turn a layer for standardised readings into one for readings less `origin`."""
+        centre, scale, _ = self.scaling
+        weights = layer.weights * scale
+        # Not `@`, whose order of adding depends on the CPU.
+        return Layer(weights, layer.bias + (weights * (origin - centre)).sum(axis=1))
 
     @cached_property
     def model(self) -> Model:
@@ -130,7 +136,7 @@ class Fitted:
 
     @cached_property
     def _scorer(self) -> Scorer | None:
-        return Scorer(self.linear.weights, self.linear.bias) if len(self.layers) == 1 else None
+        return Scorer(self.linear.weights, self.linear.bias) if not self.settings.hidden else None
 
     def labels(self, X: NDArray[Any]) -> NDArray[np.intp]:
         """Return each row's class index."""
@@ -164,11 +170,6 @@ def _plain(label: Any) -> Any:
     if isinstance(label, bytes):
         return label.decode(errors="backslashreplace")
     return label if type(label) in (bool, int, float) else str(label)
-
-
-def _product(layer: Layer, values: NDArray[Any]) -> NDArray[np.float64]:
-    """`layer.weights @ values` without BLAS, whose order of adding depends on the CPU."""
-    return np.asarray((layer.weights * values).sum(axis=1))
 
 
 def _thinned(rows: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -58,6 +58,17 @@ def test_rules_follow_the_textbook(rule, multiclass, seed):
     np.testing.assert_allclose(weights_of(clf), expected, rtol=1e-5, atol=1e-5)
 
 
+def test_whole_readings_give_exactly_the_weights_and_scores_of_the_plain_rule():
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(-300, 900, (23, 3)), rng.permutation(23) % 2
+    clf = Perceptron("perceptron", epochs=4, shuffle=False, standardize=False).fit(X, y)
+    expected = textbook(X, y, np.ones(23), "perceptron", "joint", 4, 1, 0, 1)
+    np.testing.assert_array_equal(weights_of(clf), expected)
+    scores = X @ expected[0, :-1] + expected[0, -1]
+    np.testing.assert_array_equal(clf.decision_function(X), scores)
+    np.testing.assert_allclose(clf.model_.decision_function(X), scores, rtol=0, atol=1e-8)
+
+
 @pytest.mark.parametrize("rule", ["perceptron", "averaged", "delta"])
 def test_history_counts_each_row_when_its_turn_comes(rule):
     X, y = blobs(50, noise=1)
