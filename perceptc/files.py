@@ -2,8 +2,9 @@
 
 import os
 import shutil
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -20,7 +21,10 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
             with Path(path).open("wb") as file:
                 yield file
             return
-        final = Path(path).resolve()
+        final = Path(os.path.realpath(path))
+        with suppress(FileNotFoundError):
+            if not final.stat().st_mode & stat.S_IWUSR:  # Renaming over it would not ask.
+                raise PermissionError("It is read-only")
         final.parent.mkdir(parents=True, exist_ok=True)
         draft = final.with_name(f".perceptc-{os.urandom(6).hex()}")
         try:

@@ -1,6 +1,6 @@
 """Data to experiment with: bundled sets, generated blobs, splits and explicit downloads."""
 
-from pathlib import Path
+import os
 from typing import Any
 
 import numpy as np
@@ -49,7 +49,7 @@ def split_files(
     """
     keep_inputs(train, data)
     keep_inputs(test, data)
-    if Path(train).resolve() == Path(test).resolve():
+    if os.path.realpath(train) == os.path.realpath(test):
         raise InputError(f"Both parts would be written to {train}. Give each a name of its own.")
     dataset = read_training(data, **reading)
     assert dataset.y is not None

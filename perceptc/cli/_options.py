@@ -1,5 +1,6 @@
 """The arguments and options that several commands share. Each is a decorator."""
 
+import os
 import re
 from collections.abc import Callable
 from functools import reduce
@@ -12,8 +13,19 @@ from perceptc.model.formats import FORMATS, Format
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-PATH = click.Path(path_type=Path, readable=False)
-"""A path that is left unchecked, because whatever opens it has the better message."""
+
+class FileName(click.Path):
+    """Refuses `include/`, which `Path` would turn into the name of a file."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if str(value).endswith(("/", os.sep)):
+            self.fail(f"{value} is a folder. Add the file's name.", param, ctx)
+        return super().convert(value, param, ctx)
+
+
+PATH = FileName(path_type=Path, readable=False)
+"""A file that is left unchecked, because whatever opens it has the better message."""
+FOLDER = click.Path(path_type=Path, readable=False)
 STDOUT = Path("-")
 
 

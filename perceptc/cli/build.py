@@ -16,7 +16,7 @@ from perceptc.cli._output import print_json
 @click.option(
     "-o",
     "--output",
-    type=_options.PATH,
+    type=_options.FOLDER,
     metavar="DIR",
     help="The folder for the firmware and its sources.  [default: build/TARGET]",
 )

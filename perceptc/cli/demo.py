@@ -12,7 +12,7 @@ from perceptc.cli._output import note, progress
 @click.option(
     "-o",
     "--output",
-    type=_options.PATH,
+    type=_options.FOLDER,
     default="perceptc-demo",
     metavar="DIR",
     show_default=True,

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 @click.option(
     "-o",
     "--output",
-    type=_options.PATH,
+    "place",
+    metavar="PATH",
     help="The header, - to print it, or the project's folder.  [default: NAME.h, or NAME]",
 )
 @click.option(
@@ -34,11 +35,13 @@ if TYPE_CHECKING:
 @_options.optimize
 @_options.max_flash
 @_options.force
-def command(model: Path, output: Path | None, project: str | None, **options: Any) -> None:
+def command(model: Path, place: str | None, project: str | None, **options: Any) -> None:
     """Write MODEL as a C header that turns raw readings into a label."""
     from perceptc.api.export import export
     from perceptc.api.outputs import default_output
 
+    kind: Any = _options.FOLDER if project else _options.PATH
+    output: Path | None = kind(place)
     if project:
         _write_project(model, project, output, options)
     elif output == _options.STDOUT:

@@ -30,6 +30,8 @@ def files(door):
     for name, content in contents.items():
         Path(name).write_text(content)
     Path("link.csv").hardlink_to("door.csv")
+    Path("loop").symlink_to("loop")
+    Path("locked").touch(0o444)
 
 
 def snapshot():
@@ -65,6 +67,10 @@ def snapshot():
         ("export door.json --format int4 -o out", "int16"),
         ("export door.json --max-flash lots -o out", "16K"),
         ("export door.json -o door.json", "also an input"),
+        ("export door.json -o locked", "read-only"),
+        ("export door.json -o loop", "symbolic links"),
+        ("export door.json -o include/", "Add the file's name"),
+        ("train door.csv -o models/", "Add the file's name"),
         ("export door.json", "perceptc did not write it"),
         ("train door.csv --rule delta --learning-rate 1000 -o out", "diverged"),
         ("train door.csv --class-weight ajar=2 -o out", "open, shut"),
