@@ -109,7 +109,7 @@ class Fitted:
 
     def _unscaled(self, layer: Layer, origin: NDArray[np.float64] | float) -> Layer:
         """Turn a layer for standardised readings into one for readings less `origin`."""
-        centre, scale, _ = self.scaling
+        centre, scale = self.scaling
         weights = layer.weights * scale
         # Not `@`, whose order of adding depends on the CPU.
         return Layer(weights, layer.bias + (weights * (origin - centre)).sum(axis=1))

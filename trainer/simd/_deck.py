@@ -34,8 +34,8 @@ PILE_RUNS = cython.declare(Py_ssize_t, 512)  # The runs in a pile.
 class Deck:
     """Call `start` for each epoch, then `deal` until it says False; each call fills `hand`.
 
-    `scaling` holds three rows: the centres and scales in `(reading - centre) * scale`, and the
-    standardised values that gaps stand for. `mean_square` is the rows' mean squared length.
+    `scaling` holds two rows: the centres and scales in `(reading - centre) * scale`.
+    `mean_square` is the rows' mean squared length.
     """
 
     def __init__(
@@ -72,7 +72,7 @@ class Deck:
         self.arrays = X, labels, weights, table, runs, cards  # Keeps the pointers valid.
 
         self.mean_square = _choose_scaling(self, statistics.totals, statistics.rows, standardize)
-        self.scaling = table[:3, : self.features].copy()
+        self.scaling = table[:2, : self.features].copy()
         for i in range(kept):
             self.rows[i * self.width + self.features] = 1
             if self.resident:
