@@ -1,13 +1,13 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, infer_types=True
 # mypy: ignore-errors
-"""Scores rows with one layer, in double precision and without a copy of them."""
+"""Scores rows with one layer, without a copy of them, and picks their classes."""
 
 from typing import Any
 
 import cython
 import numpy as np
 from cython import Py_ssize_t, cast, double
-from cython.cimports.libc.math import isfinite
+from cython.cimports.libc.math import INFINITY, fabsf, isfinite
 from cython.cimports.perceptc.model._memory import start
 
 Real = cython.fused_type(cython.float, cython.double)
@@ -17,7 +17,7 @@ BLOCK = cython.declare(Py_ssize_t, 2048)  # Readings that stay in the cache from
 @cython.final
 @cython.cclass
 class Scorer:
-    """Computes `X @ weights.T + bias`."""
+    """Computes `X @ weights.T + bias` in double precision."""
 
     n_scores: Py_ssize_t
     features: Py_ssize_t
@@ -80,3 +80,51 @@ def _column(
         for lane in range(4):
             sums[lane] += sums[lane + 4]
         out[i * stride] = total + ((sums[0] + sums[2]) + (sums[1] + sums[3]))
+
+
+def pick(X: Any, products: Any, bias: Any, reach: Any, least: cython.float, labels: Any) -> None:
+    """Label each row by its largest `products + bias`, or with -1 if that leads by too little.
+
+    A row needs a lead of more than `abs(row) @ reach + least`.
+    """
+    row = cast(cython.p_float, start(X, np.float32))
+    scores = cast(cython.p_float, start(products, np.float32))
+    biases = cast(cython.p_float, start(bias, np.float32))
+    reaches = cast(cython.p_float, start(reach, np.float32))
+    out = cast("Py_ssize_t *", start(labels, np.intp))
+    n: Py_ssize_t = len(X)
+    features: Py_ssize_t = len(reach)
+    classes: Py_ssize_t = len(bias)
+    with cython.nogil:
+        for i in range(n):
+            best: cython.float = -INFINITY
+            for k in range(classes):
+                scores[k] += biases[k]
+                best = max(best, scores[k])
+            floor: cython.float = best - (_size(row, reaches, features) + least)
+            index: cython.int = 0
+            rivals: cython.int = 0
+            for k in range(classes):
+                close: cython.int = not scores[k] < floor  # NaN is close too.
+                index, rivals = index + close * cast(cython.int, k), rivals + close
+            out[i] = index if rivals == 1 and isfinite(floor) else -1
+            row, scores = row + features, scores + classes
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _size(row: cython.p_float, reach: cython.p_float, features: Py_ssize_t) -> cython.float:
+    """`abs(row) @ reach`."""
+    sums = cython.declare(cython.float[8])
+    for lane in range(8):
+        sums[lane] = 0
+    for block in range(features // 8):
+        for lane in range(8):
+            sums[lane] += (reach + 8 * block)[lane] * fabsf((row + 8 * block)[lane])
+    for j in range(features - features % 8, features):
+        sums[0] += reach[j] * fabsf(row[j])
+    for lane in range(4):
+        sums[lane] += sums[lane + 4]
+    return (sums[0] + sums[2]) + (sums[1] + sums[3])
