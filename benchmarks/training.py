@@ -98,7 +98,7 @@ def fitting():
         for rows, features, epochs in BINARY:
             models = Perceptron("perceptron", epochs=epochs), mantissa.Perceptron(1, epochs)
             times = fit_times(*data(rows, features, 2, wrong), epochs, *models, sklearn(epochs))
-            line(f"{rows:,} x {features}, {epochs}", times)
+            line(f"{rows:,} x {features:,}, {epochs}", times)
 
     heading("The delta rule", shape, "mantissa")
     for rows, features, epochs in BINARY:
@@ -106,14 +106,14 @@ def fitting():
         times = fit_times(
             *data(rows, features), epochs, ours, mantissa.Perceptron(0.001, epochs, "delta")
         )
-        line(f"{rows:,} x {features}, {epochs}", times)
+        line(f"{rows:,} x {features:,}, {epochs}", times)
 
     heading("Rosenblatt's rule with more classes", f"{shape}, classes", "scikit-learn")
     for rows, features, epochs, classes in MULTICLASS:
         for scheme in "ovr", "joint":
             ours = Perceptron("perceptron", epochs=epochs, multiclass=scheme)
             times = fit_times(*data(rows, features, classes), epochs, ours, sklearn(epochs))
-            line(f"{rows:,} x {features}, {epochs}, {classes} ({scheme})", times)
+            line(f"{rows:,} x {features:,}, {epochs}, {classes} ({scheme})", times)
 
 
 def predicting():
@@ -124,7 +124,7 @@ def predicting():
                 models = [Perceptron(), *[mantissa.Perceptron()] * binary, sklearn(5)]
                 training, (X, _) = data(1000, features, classes), data(rows, features, classes)
                 times = race(*(partial(model.fit(*training).predict, X) for model in models))
-                line(f"{rows:,} x {features}, {classes}", times)
+                line(f"{rows:,} x {features:,}, {classes}", times)
 
 
 def memory():
