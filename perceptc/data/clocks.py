@@ -62,7 +62,7 @@ def why_not_a_reading(table: Table, column: int) -> str | None:
     whole = values.min() >= 0 and (values == np.rint(values)).all()
     if whole and names_identifier(name):
         return IDENTIFIER
-    if whole and _is_index(table, column):
+    if whole and column < table.index_columns:
         return COUNTER
     steps = np.diff(values)
     rises, falls = int((steps > 0).sum()), int((steps < 0).sum())
@@ -84,12 +84,6 @@ def why_not_a_reading(table: Table, column: int) -> str | None:
     if whole and len(values) > 20 and (np.diff(np.sort(values)) == 1).all():
         return COUNTER
     return CLOCK if _steady(steps) >= most or (whole and rises >= most) else None
-
-
-def _is_index(table: Table, column: int) -> bool:
-    """pandas and R write their index before the named columns, and leave it without a name."""
-    unnamed = [position_of(name) is not None for name in table.names[:-1]]
-    return all(unnamed[: column + 1]) and not all(unnamed)
 
 
 def _is_epoch(values: Numbers) -> bool:

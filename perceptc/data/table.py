@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -78,6 +79,12 @@ class Table:
     @property
     def source(self) -> str:
         return listed([file.source for file in self.files], 3)
+
+    @cached_property
+    def index_columns(self) -> int:
+        """How many nameless columns precede the named ones, as the index of pandas and R does."""
+        named = (at for at, name in enumerate(self.names[:-1]) if position_of(name) is None)
+        return next(named, 0)
 
     def find(self, ref: ColumnRef, option: str) -> int:
         """The index of the column that an option names."""
