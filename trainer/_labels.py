@@ -2,6 +2,7 @@
 # mypy: ignore-errors
 """Turns labels into class indices without sorting them, which would take longer than an epoch."""
 
+from enum import Enum
 from typing import Any
 
 import cython
@@ -21,7 +22,8 @@ def encode(y: Any) -> tuple[Any, Any] | None:
     if len(firsts) > MAX_CLASSES:
         return None
     classes = y.take(firsts)
-    order = classes.argsort()
+    unordered = y.dtype.hasobject and all(isinstance(label, Enum) for label in classes)
+    order = np.argsort([label.name for label in classes] if unordered else classes)
     ranks: Py_ssize_t[::1] = order.argsort()
     for i in range(codes.shape[0]):
         codes[i] = ranks[codes[i]]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from perceptc.errors import InputError
 from perceptc.model.limits import MAX_FEATURES
 from perceptc.model.statistics import Statistics
-from perceptc.model.trained import INVALID, Decision, Layer, Model, Training, decide
+from perceptc.model.trained import INVALID, Decision, Layer, Model, Training, decide, plain_label
 from perceptc.trainer.inputs import row_weights
 from perceptc.trainer.learner import History, Learner, Progress
 from perceptc.trainer.linear import Linear
@@ -121,7 +121,7 @@ class Fitted:
         mistakes, loss = self.history
         return Model(
             features=statistics.features(names),
-            classes=tuple(map(_plain, self.classes)),
+            classes=tuple(map(plain_label, self.classes)),
             layers=self.layers,
             decision=self.decision,
             named_features=self.names is not None,
@@ -161,15 +161,6 @@ class Fitted:
                 "although it had no gaps in training. Mend the row or leave it out."
             )
         return result.scores
-
-
-def _plain(label: Any) -> Any:
-    """A label as a model file can hold it."""
-    if isinstance(label, np.number | np.bool_ | np.character):
-        label = label.item()
-    if isinstance(label, bytes):
-        return label.decode(errors="backslashreplace")
-    return label if type(label) in (bool, int, float) else str(label)
 
 
 def _thinned(rows: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -13,7 +13,7 @@ from perceptc import files
 from perceptc.errors import InputError
 from perceptc.files import StrPath
 from perceptc.model import limits
-from perceptc.model.trained import Label, Model
+from perceptc.model.trained import Model, plain_label
 from perceptc.model.window import Window
 
 KIND = "perceptc model"
@@ -25,7 +25,7 @@ _LIST_OF_NUMBERS = re.compile(rb"\[\n[-+.,\deE\s]+\]")  # JSON strings hold no r
 
 def save(model: Model, path: StrPath) -> None:
     """Write `model` to `path` in one step."""
-    model = replace(model, classes=tuple(_plain(label) for label in model.classes))
+    model = replace(model, classes=tuple(map(plain_label, model.classes)))
     if fault := _fault(model):
         raise InputError(f"This model cannot be saved: {fault}.")
     fields = msgspec.to_builtins(model, enc_hook=lambda value: value.tolist())
@@ -64,12 +64,6 @@ def load(path: StrPath) -> Model:
     if fault:
         raise InputError(f"{path} is damaged: {fault}. Restore it, or train again.")
     return model
-
-
-def _plain(label: object) -> Label:
-    """A label as JSON holds it. One that is not text, a number or a truth value becomes text."""
-    label = label.item() if isinstance(label, np.number | np.bool_ | np.str_) else label
-    return label if type(label) in (str, bool, int, float) else str(label)  # type: ignore[return-value]
 
 
 def _array(_: type, value: Any) -> Any:

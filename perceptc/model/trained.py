@@ -1,6 +1,7 @@
 """A trained model in full precision: what the model file holds and every format starts from."""
 
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import Any, Literal
 
 import numpy as np
@@ -182,6 +183,17 @@ def _by_name(frame: Any, wanted: tuple[Feature, ...]) -> Any:
     if missing := [f.name for f in wanted if f.name not in columns]:
         raise InputError(f"The data frame has no column {missing[0]!r}, which the model takes.")
     return frame[[columns[f.name] for f in wanted]]
+
+
+def plain_label(label: Any) -> Label:
+    """A label as a model file holds it: a number, a truth value, or else text."""
+    if isinstance(label, np.number | np.bool_ | np.character):
+        label = label.item()
+    if isinstance(label, Enum):
+        return label.name
+    if isinstance(label, bytes):
+        return label.decode(errors="backslashreplace")
+    return label if type(label) in (bool, int, float) else str(label)
 
 
 def pairs(n_classes: int) -> list[tuple[int, int]]:

@@ -1,5 +1,6 @@
 """The estimator as callers meet it: its inputs, its predictions and scikit-learn's protocol."""
 
+import enum
 import pickle
 
 import joblib
@@ -199,3 +200,12 @@ def test_every_variant_saves_and_verifies(rule, multiclass, tmp_path):
     assert (model.run(IRIS.X).labels == clf.predict(IRIS.X)).all()
     assert clf.score(IRIS.X, IRIS.y) > 0.66
     assert perceptc.verify(model, target="host", data=IRIS.X).passed
+
+
+def test_members_of_an_enum_are_labels_and_are_saved_by_name():
+    State = enum.Enum("State", "WALK IDLE RUN")
+    X = np.repeat(np.eye(3), 5, axis=0)
+    y = [state for state in State for _ in range(5)]
+    clf = Perceptron().fit(X, y)
+    assert clf.predict(X).tolist() == y
+    assert clf.model_.predict(np.eye(3)).tolist() == ["WALK", "IDLE", "RUN"]
