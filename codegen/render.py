@@ -22,6 +22,8 @@ def _environment() -> Environment:
         comment=spelling.comment,
         initialiser=spelling.initialiser,
         assembly=spelling.assembly,
+        bit_place=spelling.bit_place,
+        ones=spelling.ones,
         terms=spelling.terms,
         int_type=spelling.int_type,
     )
