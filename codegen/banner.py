@@ -27,7 +27,7 @@ def table(
             row += [_span(*scale.bounds), f"{2.0**-scale.shift:.2g}"]
         elif scales:
             row += ["", ""]
-        notes = ["1 or 0"] * bool(feature.category) + ["NAN if missing"] * feature.gaps
+        notes = ["1 or 0"] * bool(feature.category) + ["NAN if missing"] * feature.may_be_missing
         rows.append([*row, ", ".join(notes) if position in used else "not read"])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

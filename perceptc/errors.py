@@ -15,3 +15,11 @@ class ToolError(PerceptcError):
     """A compiler, an emulator, a flasher or a serial link is missing or failed."""
 
     exit_status = 3
+
+
+def option(name: str, value: object = None) -> str:
+    """Name a parameter in a message, as `max_flash` or `label='state'`.
+
+    The command line turns this form into its own: --max-flash, or --label state.
+    """
+    return f"`{name}`" if value is None else f"`{name}={value!r}`"

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.signal import lfilter
 
-from perceptc.api.windows import windowed
 from perceptc.data.dataset import Dataset
+from perceptc.features.windows import windowed
 from perceptc.model.window import Band, Window
 
 SAMPLES = 1_000_000

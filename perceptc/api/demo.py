@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from perceptc.api.export import export
-from perceptc.api.fitting import Progress
 from perceptc.api.outputs import default_output
 from perceptc.api.train import Trained, train
 from perceptc.api.verify import verify
 from perceptc.data.bundled import bundled_path
+from perceptc.evaluation.fitting import Progress
 from perceptc.files import StrPath, write
 from perceptc.harness.report import Report
 from perceptc.model.formats import FORMATS

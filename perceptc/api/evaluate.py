@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from perceptc.api.export import footprint, make_header
-from perceptc.api.metrics import Evaluation, FormatCost, measure
 from perceptc.api.models import ModelLike, as_model
 from perceptc.api.predict import read_rows
-from perceptc.api.splitting import sample
 from perceptc.data.read import Sources
 from perceptc.errors import InputError
+from perceptc.evaluation.metrics import Evaluation, FormatCost, measure
+from perceptc.evaluation.splitting import sample
 from perceptc.files import StrPath
 from perceptc.model import reference
 from perceptc.model.formats import FORMATS, Format

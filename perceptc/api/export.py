@@ -2,12 +2,12 @@
 
 from contextlib import suppress
 
-from perceptc.api.metrics import Footprint
 from perceptc.api.models import ModelLike, as_model
 from perceptc.api.outputs import keep_data, keep_inputs
 from perceptc.codegen.header import Header, render_header
 from perceptc.codegen.plan import Optimize
 from perceptc.errors import InputError
+from perceptc.evaluation.metrics import Footprint
 from perceptc.files import StrPath, write
 from perceptc.model.device import DeviceModel
 from perceptc.model.formats import FORMATS, Format

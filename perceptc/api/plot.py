@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from perceptc.api.metrics import measure
 from perceptc.api.models import ModelLike, as_model
 from perceptc.api.outputs import keep_inputs
 from perceptc.api.predict import read_rows
-from perceptc.api.splitting import sample
 from perceptc.data.bundled import BUNDLED
 from perceptc.data.dataset import Dataset
 from perceptc.data.read import Sources
 from perceptc.errors import InputError, ToolError
+from perceptc.evaluation.metrics import measure
+from perceptc.evaluation.splitting import sample
 from perceptc.files import StrPath, replacing
 from perceptc.model.trained import Model
 from perceptc.plots import KINDS, Kind

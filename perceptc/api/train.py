@@ -4,22 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from perceptc.api.fitting import Progress, fit
 from perceptc.api.glitches import without_glitches
-from perceptc.api.metrics import Evaluation, measure
 from perceptc.api.outputs import keep_data, keep_inputs
-from perceptc.api.splitting import hold_out, sample
-from perceptc.api.windows import windowed
 from perceptc.data.dataset import Dataset
 from perceptc.data.read import Sources, read_training
 from perceptc.errors import InputError
+from perceptc.evaluation.fitting import Progress, fit
+from perceptc.evaluation.metrics import Evaluation, measure
+from perceptc.evaluation.splitting import hold_out, sample
+from perceptc.features.windows import windowed
 from perceptc.files import StrPath
 from perceptc.model.formats import Format
 from perceptc.model.trained import Model
 from perceptc.trainer.estimator import Perceptron
 
 if TYPE_CHECKING:
-    from perceptc.api.tune import Tuning
+    from perceptc.evaluation.tune import Tuning
     from perceptc.targets.target import Target
 
 REPORT_ROWS = 100_000
@@ -91,7 +91,7 @@ def train(
         return fit(dataset, settings | chosen, fitting)
 
     if tune:
-        from perceptc.api.tune import tune as search  # It brings in the code generator.
+        from perceptc.evaluation.tune import tune as search  # It brings in the code generator.
 
         rows = split[0] if split else dataset
         budget = (format or "int16", target, max_flash)

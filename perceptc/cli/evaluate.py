@@ -9,7 +9,7 @@ from perceptc.cli import _options, _reading
 from perceptc.cli._output import count, note, print_json, print_table, progress
 
 if TYPE_CHECKING:
-    from perceptc.api.metrics import Evaluation
+    from perceptc.evaluation.metrics import Evaluation
 
 _WIDEST_MATRIX = 30
 

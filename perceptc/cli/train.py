@@ -12,8 +12,8 @@ from perceptc.model.formats import WINDOW_FEATURES
 
 if TYPE_CHECKING:
     from perceptc.api.train import Trained
-    from perceptc.api.tune import Tuning
     from perceptc.data.dataset import Dataset
+    from perceptc.evaluation.tune import Tuning
 
 _NAMES_SHOWN = 10
 _CANDIDATES_SHOWN = 5  # Of each size. --json has them all.

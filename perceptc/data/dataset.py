@@ -1,11 +1,12 @@
 """Rows of features and their labels, as the reader hands them on."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptc.model.features import Category
+from perceptc.model.features import Category, Feature
 from perceptc.model.trained import Label
 from perceptc.model.window import Window
 
@@ -38,6 +39,30 @@ class Dataset:
     """Each row's weight in training, if a column of weights was read."""
     window: Window | None = None
     """What made the rows, if each holds the features of a window of samples."""
+    units: tuple[str | None, ...] = ()
+    """Each column's unit. Empty if none is known."""
+    markers: tuple[float, ...] = ()
+    """The readings that were declared to mean a missing value. `X` has NaN in their place."""
+    rate: float | None = None
+    """Samples a second, if the files or the user said."""
+    targets: NDArray[np.float64] | None = None
+    """For a regression, the number to estimate for each row. There are then no classes."""
+
+    def named_like(self, features: Sequence[Feature]) -> tuple[Feature, ...]:
+        """Give the statistics of the columns their names, categories, units and markers."""
+        units = self.units or (None,) * len(self.names)
+        return tuple(
+            replace(
+                feature,
+                name=name,
+                category=category,
+                unit=unit,
+                markers=() if category or self.window else self.markers,
+            )
+            for feature, name, category, unit in zip(
+                features, self.names, self.categories, units, strict=True
+            )
+        )
 
     @property
     def gaps(self) -> int:

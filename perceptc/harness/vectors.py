@@ -78,7 +78,7 @@ def _plausible(device: DeviceModel, count: int, rng: np.random.Generator) -> Row
     columns = []
     for feature in device.model.features:
         column = rng.normal(feature.mean, feature.spread, count).clip(feature.low, feature.high)
-        column[feature.gaps & (rng.random(count) < 0.1)] = np.nan
+        column[feature.may_be_missing & (rng.random(count) < 0.1)] = np.nan
         columns.append(np.rint(column) if feature.whole else column)
     return as_float32(np.column_stack(columns))
 

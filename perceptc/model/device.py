@@ -49,7 +49,9 @@ class DeviceModel:
     def fills(self) -> dict[int, float]:
         """The reading that NaN stands for, at the positions that had gaps in training."""
         features = self.model.features
-        return {j: float(np.float32(features[j].mean)) for j in self.used if features[j].gaps}
+        return {
+            j: float(np.float32(features[j].mean)) for j in self.used if features[j].may_be_missing
+        }
 
     @cached_property
     def fingerprint(self) -> int:
@@ -60,6 +62,9 @@ class DeviceModel:
         facts = (self.format, len(model.features), self.used, inputs, layers, self.int_type)
         text = ascii((facts, [str(label) for label in model.classes], model.decision))
         if window := model.window:
-            gaps = [(window.fill(j), channel.gaps) for j, channel in enumerate(window.channels)]
+            gaps = [
+                (window.fill(j), channel.may_be_missing)
+                for j, channel in enumerate(window.channels)
+            ]
             text += ascii((window.length, window.hop, window.scales, window.measures, gaps))
         return int.from_bytes(hashlib.sha256(text.encode()).digest()[:4], "big")

@@ -25,9 +25,13 @@ class Feature:
     high: float
     whole: bool = False
     """Every reading was a whole number."""
-    gaps: bool = False
-    """Some rows lacked it, so NaN means "missing" and stands for the mean."""
+    may_be_missing: bool = False
+    """Some rows lacked it, so a missing value stands for the mean. Otherwise it is invalid."""
     category: Category | None = None
+    unit: str | None = None
+    """As the training data spelt it, such as "mV"."""
+    markers: tuple[float, ...] = ()
+    """Readings, such as -9999, that mean a missing value, as NaN does."""
 
 
 @dataclass(frozen=True)

@@ -105,7 +105,9 @@ def _fault(model: Model) -> str | None:
 
 
 def _window_fault(model: Model, window: Window) -> str | None:
-    counts = [f.whole and not f.gaps and f.low >= 0 and f.high < 2**15 for f in model.features]
+    counts = [
+        f.whole and not f.may_be_missing and f.low >= 0 and f.high < 2**15 for f in model.features
+    ]
     if not len(window.channels) <= len(window.measures) == len(counts) or not all(counts):
         return "its features are not those of its window"
     return window.fault()

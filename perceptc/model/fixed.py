@@ -127,7 +127,7 @@ def _are_counts(features: Sequence[Feature], weights: Floats) -> bool:
     """
     rounded = [0 != feature.low < feature.high for feature in features]
     dropped = np.linalg.norm(weights[:, rounded] / 2, axis=1).mean()
-    whole = all(feature.whole and not feature.gaps for feature in features)
+    whole = all(feature.whole and not feature.may_be_missing for feature in features)
     return whole and bool(dropped <= _DROPPABLE * _signal(features, weights))
 
 

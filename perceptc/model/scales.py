@@ -54,7 +54,7 @@ def truncation(feature: Feature, shift: int) -> float:
     """The mean share of a step that truncating a reading drops: 0 if readings fall on steps."""
     nearest = max(feature.low, -feature.high, 0.0)
     float_spacing = 2.0 ** (math.frexp(nearest)[1] - 24) if nearest else 0.0
-    spacing = max(float_spacing, float(feature.whole and not feature.gaps))
+    spacing = max(float_spacing, float(feature.whole and not feature.may_be_missing))
     return max(1 - spacing * 2.0**shift, 0.0) / 2
 
 

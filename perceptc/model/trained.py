@@ -117,7 +117,7 @@ class Model:
         rows = np.array(self.table(X), np.float64)
         rows -= [f.mean for f in self.features]
         rows[:, ~self.used] = 0
-        if any(gaps := [f.gaps for f in self.features]):
+        if any(gaps := [f.may_be_missing for f in self.features]):
             rows[np.isnan(rows) & gaps] = 0
         return rows
 

@@ -156,7 +156,7 @@ class Window:
         fill = self.fill(channel)
         if not _stream.convert(readings, 2.0**scale.shift, scale.offset, TOP, fill, integers):
             return integers, np.empty(0, np.intp)
-        gaps = self.channels[channel].gaps
+        gaps = self.channels[channel].may_be_missing
         return integers, np.flatnonzero(np.isinf(readings) if gaps else ~np.isfinite(readings))
 
     def _measure(

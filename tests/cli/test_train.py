@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import perceptc as api
-from perceptc.api.splitting import folds, hold_out
 from perceptc.cli.train import command
 from perceptc.data.dataset import Dataset
+from perceptc.evaluation.splitting import folds, hold_out
 from tests.support.cli import perceptc, write_csv
 
 

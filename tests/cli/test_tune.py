@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import perceptc as api
-from perceptc.api.tune import tune
+from perceptc.evaluation.tune import tune
 from tests.support.cli import perceptc, write_csv
 
 

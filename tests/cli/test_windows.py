@@ -8,8 +8,8 @@ import pytest
 
 from benchmarks.windows import accuracy, chip
 from perceptc import load, read_training, train
-from perceptc.api.splitting import folds, hold_out
-from perceptc.api.windows import windowed
+from perceptc.evaluation.splitting import folds, hold_out
+from perceptc.features.windows import windowed
 from tests.support import data_path, need, need_module
 from tests.support.bare import need_chip
 from tests.support.cli import perceptc

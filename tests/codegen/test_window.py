@@ -73,7 +73,9 @@ def in_range(device, samples):
         with np.errstate(invalid="ignore"):
             scale, x = window.scales[j], samples[:, j].astype(float)
             steps = np.trunc(x * 2.0**scale.shift) - scale.offset
-        fits &= (steps >= 0) & (steps <= scale.top) | np.isnan(x) & window.channels[j].gaps
+        fits &= (steps >= 0) & (steps <= scale.top) | np.isnan(x) & window.channels[
+            j
+        ].may_be_missing
     return fits
 
 

@@ -127,7 +127,7 @@ def test_a_lossy_format_is_refused_and_a_better_one_named():
 @pytest.mark.parametrize("format", FORMATS)
 def test_nan_is_invalid_unless_the_feature_had_gaps_or_is_unused(format):
     model, X = random_model(3, features=3, gaps=1, kinds=("signed",))
-    gap = next(j for j, feature in enumerate(model.features) if feature.gaps)
+    gap = next(j for j, feature in enumerate(model.features) if feature.may_be_missing)
     plain, unused = sorted({0, 1, 2} - {gap})
     model.layers[0].weights[:, unused] = 0
     rows = np.tile(X[-1], (6, 1))

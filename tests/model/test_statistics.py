@@ -17,7 +17,10 @@ def test_statistics_are_those_of_numpy_in_one_piece_or_two(rows, columns):
         for feature, column in zip(features, X.T.astype(float), strict=True):
             seen = column[~np.isnan(column)]
             assert (feature.low, feature.high) == (seen.min(), seen.max())
-            assert (feature.whole, feature.gaps) == ((seen % 1 == 0).all(), len(seen) < rows)
+            assert (feature.whole, feature.may_be_missing) == (
+                (seen % 1 == 0).all(),
+                len(seen) < rows,
+            )
             assert feature.spread == pytest.approx(seen.std(), rel=1e-9, abs=0)
             assert feature.mean == pytest.approx(seen.mean(), rel=1e-12, abs=1e-12 * seen.std())
 
@@ -25,4 +28,10 @@ def test_statistics_are_those_of_numpy_in_one_piece_or_two(rows, columns):
 def test_constant_and_empty_columns():
     constant, empty = describe([[0.1, np.nan]] * 99, "ab")
     assert (constant.mean, constant.spread) == (np.float32(0.1), 0)
-    assert (empty.mean, empty.spread, empty.low, empty.high, empty.gaps) == (0, 0, 0, 0, True)
+    assert (empty.mean, empty.spread, empty.low, empty.high, empty.may_be_missing) == (
+        0,
+        0,
+        0,
+        0,
+        True,
+    )

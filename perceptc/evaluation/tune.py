@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from perceptc.api.export import flash_budget, footprint, header_for
-from perceptc.api.fitting import Progress, fit_estimator
-from perceptc.api.metrics import Footprint, tally
-from perceptc.api.splitting import Split, folds, sample
 from perceptc.data.dataset import Dataset
 from perceptc.errors import InputError
+from perceptc.evaluation.fitting import Progress, fit_estimator
+from perceptc.evaluation.metrics import Footprint, tally
+from perceptc.evaluation.splitting import Split, folds, sample
 from perceptc.files import StrPath
 from perceptc.model.formats import Format
 from perceptc.model.quantise import quantise

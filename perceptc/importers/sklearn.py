@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from perceptc.api.sklearn_steps import Affine, classifier_layers, flatten, transformer_map
 from perceptc.errors import InputError
+from perceptc.importers.sklearn_steps import Affine, classifier_layers, flatten, transformer_map
 from perceptc.model import limits
 from perceptc.model.calibrate import calibrate
 from perceptc.model.statistics import describe

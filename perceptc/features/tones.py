@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptc.api.splitting import folds, hold_out, sample
 from perceptc.data.dataset import Dataset
+from perceptc.evaluation.splitting import folds, hold_out, sample
 from perceptc.model.window import PERIODS, Band, Indices, Measure
 from perceptc.trainer.estimator import Perceptron
 

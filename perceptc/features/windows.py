@@ -7,11 +7,11 @@ from typing import get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptc.api import tones
 from perceptc.data.dataset import Dataset
 from perceptc.data.spelling import listed
 from perceptc.data.windows import cut, require_window
 from perceptc.errors import InputError
+from perceptc.features import tones
 from perceptc.model import scales
 from perceptc.model.features import Feature, Scale
 from perceptc.model.formats import WINDOW_FEATURES

@@ -1,0 +1,1 @@
+"""Measures models: splits, cross-validation, metrics and tuning."""

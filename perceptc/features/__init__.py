@@ -1,0 +1,1 @@
+"""Fits and chooses what a window measures."""

@@ -1,0 +1,1 @@
+"""Converts models that were trained elsewhere."""
