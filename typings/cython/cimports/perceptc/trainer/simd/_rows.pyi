@@ -1,0 +1,1 @@
+from perceptc.trainer.simd._rows import ShuffledRows as ShuffledRows
