@@ -1,36 +1,106 @@
-"""The table of features at the top of a header."""
+"""The comment at the top of a header: what the model is, where it came from, and what it takes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 from perceptc.codegen.spelling import comment
 from perceptc.model.device import DeviceModel
 from perceptc.model.features import Feature, Scale
+from perceptc.model.trained import Model
 
 
-def banner_table(device: DeviceModel) -> list[str]:
+class Banner(NamedTuple):
+    facts: dict[str, str]
+    table: list[str]
     """One aligned line for each value that the caller passes, under a line of titles."""
-    if window := device.model.window:
-        read = [window.measures[position].channel for position in device.used]
-        return table("sample", window.channels, read, {j: window.scales[j] for j in read})
-    scales = dict(zip(device.used, device.scales, strict=False))
-    return table("x", device.model.features, device.used, scales)
 
 
-def table(
-    array: str, features: Sequence[Feature], used: Sequence[int], scales: dict[int, Scale]
+def banner(device: DeviceModel, code: str, state_bytes: int, options: str) -> Banner:
+    model, chain, window = device.model, device.chain, device.model.window
+    facts = {
+        "Model": _shape(model),
+        "Window": window
+        and f"{window.length} samples of {len(window.channels)} channels, every {window.hop} "
+        f"samples; at most {state_bytes} bytes of state",
+        "Accuracy": _accuracy(model),
+        "Format": f"{device.format}, which agrees with the trained model on "
+        f"{model.agreement[device.format]:.2%} of its {model.measured_on} {model.frontend.noun}s",
+        "Code": code,
+        "Trained": _provenance(model),
+        "Options": _options(model.training.options),
+        "Export": options,
+    }
+    if window:
+        read = {window.measures[position].channel for position in chain.used}
+        table = _table("sample", window.channels, read, {j: window.scales[j] for j in read})
+    else:
+        scales = dict(zip(chain.used, chain.scales, strict=False))
+        table = _table("x", model.features, set(chain.used), scales)
+    return Banner({name: fact for name, fact in facts.items() if fact}, table)
+
+
+def _shape(model: Model) -> str:
+    hidden = " and ".join(str(len(layer.bias)) for layer in model.layers[:-1])
+    parts = [
+        f"{len(model.features)} features",
+        hidden and f"{hidden} hidden units",
+        f"{len(model.classes)} classes" if model.classes else "",
+    ]
+    return ", ".join(filter(None, parts))
+
+
+def _accuracy(model: Model) -> str | None:
+    training, unseen = model.training, f"on {model.frontend.noun}s that it was not trained on"
+    if training.rmse is not None:
+        return f"an RMSE of {training.rmse:.4g} {unseen}"
+    if training.accuracy is None:
+        return None
+    interval = training.accuracy_interval
+    within = " (95% interval {:.1%} to {:.1%})".format(*interval) if interval else ""
+    return f"{training.accuracy:.1%}{within} {unseen}"
+
+
+def _provenance(model: Model) -> str:
+    training, seed = model.training, model.training.settings.get("random_state")
+    parts = [
+        f"by perceptc {comment(training.version)} on {training.rows} {model.frontend.noun}s",
+        f"seed {seed}" if isinstance(seed, int) else "",
+        training.data_hash and f"data SHA-256 {comment(training.data_hash[:16])}",
+    ]
+    return ", ".join(filter(None, parts))
+
+
+def _options(options: Mapping[str, object]) -> str:
+    def spelt(value: object) -> str:
+        return ",".join(map(spelt, value)) if isinstance(value, list | tuple) else comment(value)
+
+    return " ".join(f"{comment(name)}={spelt(value)}" for name, value in options.items())
+
+
+def _table(
+    array: str, features: Sequence[Feature], used: Collection[int], scales: Mapping[int, Scale]
 ) -> list[str]:
     """The lines for `features`, of which those at the positions `used` are read."""
-    rows = [["", "feature", "trained on", *(["saturates outside", "step"] if scales else []), ""]]
+    rows = [["", "feature", "trained on", *(["accepts", "step"] if scales else []), ""]]
     for position, feature in enumerate(features):
-        row = [f"{array}[{position}]", comment(feature.name), _span(feature.low, feature.high)]
+        trained_on = f"{_span(feature.low, feature.high)} {comment(feature.unit or '')}".rstrip()
+        row = [f"{array}[{position}]", comment(feature.name), trained_on]
         if scale := scales.get(position):
             row += [_span(*scale.bounds), f"{2.0**-scale.shift:.2g}"]
         elif scales:
             row += ["", ""]
-        notes = ["1 or 0"] * bool(feature.category) + ["NAN if missing"] * feature.may_be_missing
-        rows.append([*row, ", ".join(notes) if position in used else "not read"])
+        rows.append([*row, _remarks(feature) if position in used else "not read"])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def _remarks(feature: Feature) -> str:
+    markers = [f"{marker:.9g}" for marker in feature.markers]
+    if feature.may_be_missing:
+        missing = f"{' or '.join(['NAN', *markers])} if missing"
+    else:
+        missing = f"{' or '.join(markers)} is invalid" if markers else ""
+    return ", ".join(filter(None, ["1 or 0" if feature.category else "", missing]))
 
 
 def _span(low: float, high: float) -> str:

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from perceptc.codegen import spelling
-from perceptc.codegen.banner import banner_table
+from perceptc.codegen.banner import banner
 from perceptc.codegen.kernels import architecture, portable
 from perceptc.codegen.plan import Optimize, choose, zero_rows
 from perceptc.codegen.render import render
@@ -15,7 +17,7 @@ from perceptc.model.formats import FORMATS
 
 @dataclass(frozen=True)
 class Header:
-    """A header's text, and estimates for one prediction on the architecture it was made for."""
+    """A header's text, and what one prediction takes on the architecture it was made for."""
 
     name: str
     text: str
@@ -35,35 +37,71 @@ def render_header(
     arch: str = "portable",
     optimize: Optimize | None = None,
     max_flash: int | None = None,
+    options: str = "",
 ) -> Header:
-    """Render `device`. Without `optimize`, take the fastest form within `max_flash` bytes."""
+    """Render `device`. Without `optimize`, take the fastest form within `max_flash` bytes.
+
+    `options` is how the header was asked for, which the banner records.
+    """
     spelling.check_name(name)
     if optimize not in (None, "speed", "size"):
         raise InputError(f"Cannot optimize for {optimize!r}. Choose speed or size.")
-    model, chip = device.model, architecture(arch)
+    model, chain, chip = device.model, device.chain, architecture(arch)
     stage = Stage(device, model.window) if model.window else None
     stage_cost, stage_flash, stage_stack = stage.estimate(chip) if stage else (0, 0, 0)
     plan = choose(device, chip, optimize, max_flash and max(max_flash - stage_flash, 0))
+    state = stage.state_bytes if stage else 0
     text = render(
         "model/header.h.j2",
         p=name,
         P=name.upper(),
         device=device,
         model=model,
-        plan=plan,
-        fallback=choose(device, portable.ARCHITECTURE, "size", None) if plan.special else None,
+        banner=banner(device, plan.summary, state, options),
         format_index=FORMATS.index(device.format),
-        feature_table=banner_table(device),
         feature_constants=spelling.constants(feature.name for feature in model.features),
         class_constants=spelling.constants(model.classes),
-        skips_features=device.used != tuple(range(len(device.used))),
-        shifts=[scale.shift for scale in device.scales],
-        offsets=[scale.offset for scale in device.scales],
-        hidden=device.layers[0] if len(device.layers) > 1 else None,
-        zero_rows=zero_rows(device.layers[-1]),
+        invalid_when=_invalid_when(device),
+        entries={"": "float", **({"_int": f"{name}_int_t"} if device.int_type else {})},
+        **_preparation(device),
+        plan=plan,
+        fallback=choose(device, portable.ARCHITECTURE, "size", None) if plan.special else None,
+        chain=chain,
+        skips_features=chain.used != tuple(range(len(chain.used))),
+        shifts=[scale.shift for scale in chain.scales],
+        offsets=[scale.offset for scale in chain.scales],
+        zero_rows=zero_rows(chain.layers[-1]),
         window=model.window,
         stage=stage,
         channel_constants=spelling.constants(channel.name for channel in model.inputs),
     )
     sizes = (plan.flash + stage_flash, plan.stack + stage_stack, plan.cost + stage_cost)
-    return Header(name, text, plan.summary, *sizes, stage.state_bytes if stage else 0)
+    return Header(name, text, plan.summary, *sizes, state)
+
+
+def _invalid_when(device: DeviceModel) -> str:
+    if device.fixed:
+        return "A reading is not a number, or is too far out to be scored."
+    return "A reading is NaN or infinite, or a score overflows."
+
+
+def _preparation(device: DeviceModel) -> dict[str, object]:
+    """What `prepare.j2` prints. Each list of positions ends with one that is never reached."""
+    chain, end = device.chain, len(device.model.features)
+    converts = device.fixed and device.int_type and not device.reads_integers
+    steps = {"fill": device.fills or device.markers, "centre": chain.centres}
+    return {
+        "preparations": [name for name, needed in steps.items() if needed],
+        "fill_positions": [*device.fills, end],
+        "centre_positions": [*chain.centres, end],
+        "markers": [_marker_test(device, marker) for marker in device.markers],
+        "makes_floats": bool(chain.output or converts),
+    }
+
+
+def _marker_test(device: DeviceModel, marker: float) -> str:
+    """A condition on `reading.bits` at the position `j`. Zero has two signs."""
+    bits = int(np.float32(marker).view(np.uint32))
+    test = f"reading.bits == UINT32_C(0x{bits:08X})" if marker else "reading.bits << 1 == 0"
+    elsewhere = [f"j != {j}" for j in device.chain.used if j not in device.markers[marker]]
+    return " && ".join([f"{test} /* {marker:.9g} */", *elsewhere])

@@ -8,7 +8,8 @@ from typing import Literal
 
 from perceptc.codegen.kernels import portable
 from perceptc.codegen.kernels.base import Architecture, Input, Job, Kernel
-from perceptc.model.device import DeviceLayer, DeviceModel
+from perceptc.model.chain import DeviceLayer
+from perceptc.model.device import DeviceModel
 from perceptc.model.features import Feature, Scale
 
 Optimize = Literal["speed", "size"]
@@ -75,13 +76,13 @@ def zero_rows(layer: DeviceLayer) -> int:
 
 def _plans(device: DeviceModel, chip: Architecture) -> Iterator[Plan]:
     def options(job: Job) -> list[Kernel]:
-        own = list(chip.kernels(job))
+        own = [] if job.conversions else list(chip.kernels(job))  # Their conversions saturate.
         return own if own and chip.supplants else [*own, *portable.kernels(job, chip)]
 
     for fused in (True, False) if device.fixed else (True,):
         first, *rest = _jobs(device, chip, fused)
         other = None
-        if device.fixed and device.int_type:
+        if device.int_type and device.reads_integers:
             other = replace(first, name=f"{first.name}_int", source=device.int_type)
             if device.model.window:  # A window's features go to the integer entry.
                 first, other = other, first
@@ -96,17 +97,17 @@ def _plans(device: DeviceModel, chip: Architecture) -> Iterator[Plan]:
 
 def _jobs(device: DeviceModel, chip: Architecture, fused: bool) -> Iterator[Job]:
     """The jobs of the float entry."""
-    q_bytes = chip.q_bytes or (1 if all(layer.top <= 255 for layer in device.layers) else 2)
-    inputs = tuple(Input(position) for position in device.used)
+    q_bytes = chip.q_bytes or (1 if all(layer.top <= 255 for layer in device.chain.layers) else 2)
+    inputs = tuple(Input(position) for position in device.chain.used)
     source: Literal["float", "q"] = "float"
     if device.fixed:
-        features = [device.model.features[position] for position in device.used]
-        inputs = tuple(map(_reading, device.used, device.scales, features))
+        features = [device.model.features[position] for position in device.chain.used]
+        inputs = tuple(map(_reading, device.chain.used, device.chain.scales, features))
     if not fused:
-        yield Job("read", device.format, source, inputs, device.layers[0].top, q_bytes)
+        yield Job("read", device.format, source, inputs, device.chain.layers[0].top, q_bytes)
         inputs, source = tuple(Input(j, sparse=each.sparse) for j, each in enumerate(inputs)), "q"
-    for number, layer in enumerate(device.layers, 1):
-        if layer is device.layers[-1] and zero_rows(layer):
+    for number, layer in enumerate(device.chain.layers, 1):
+        if layer is device.chain.layers[-1] and zero_rows(layer):
             layer = replace(layer, weights=layer.weights[1:], bias=layer.bias[1:])
         name = "first" if fused and number == 1 else f"layer{number}"
         yield Job(name, device.format, source, inputs, layer.top, q_bytes, layer)
@@ -125,15 +126,15 @@ def _priced(
     """Add to the kernels' estimates those of the C that joins them."""
     q_bytes = kernels[0].job.q_bytes
     n_features, n_scores = len(device.model.features), device.model.n_scores
-    hidden = sum(len(layer.bias) for layer in device.layers[:-1])
-    patched = len(device.fills) + len(device.centres)
+    hidden = sum(len(layer.bias) for layer in device.chain.layers[:-1])
+    patched = len(device.fills) + len(device.chain.centres)
 
     steps = 6 * len(kernels) + 5 * n_scores + 9 * hidden + 8 * n_features * bool(patched)
     code = 16 + 6 * len(kernels) + 30 * bool(patched) + 12 * bool(hidden)
     code += 5 * min(n_scores, 32) * any(kernel.unrolled for kernel in kernels)
     buffers = 4 * n_scores + (4 + q_bytes) * hidden + 4 * n_features * bool(patched)
-    buffers += 0 if fused else q_bytes * len(device.used)
-    library = 0 if device.fixed else round(chip.float_bytes * (1.4 if device.centres else 1))
+    buffers += 0 if fused else q_bytes * len(device.chain.used)
+    library = 0 if device.fixed else round(chip.float_bytes * (1.4 if device.chain.centres else 1))
     return Plan(
         chip,
         kernels,

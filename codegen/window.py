@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 from perceptc.codegen.kernels.base import Architecture
 from perceptc.model.device import DeviceModel
-from perceptc.model.window import PENDING, TOP, Band, Measure, Window
+from perceptc.model.result import Status
+from perceptc.model.window import TOP, Band, Measure, Window
 
 # The running totals that each kind of feature is made from.
 _NEEDS = {
@@ -55,7 +56,7 @@ class Channel:
 class Stage:
     """The totals behind the features that a device reads. Nothing else is computed."""
 
-    top, pending = TOP, PENDING
+    top, pending = TOP, int(Status.PENDING)
 
     def __init__(self, device: DeviceModel, window: Window) -> None:
         self.window = window
@@ -64,7 +65,7 @@ class Stage:
         self.resonators = self.lasts = 0
         self.features = {
             position: [self._total(need, measure) for need in _NEEDS[measure.kind]]
-            for position in device.used
+            for position in device.chain.used
             for measure in [window.measures[position]]
         }
         self.square_bits = 32 if window.length * TOP**2 < 2**32 else 64

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from perceptc.errors import InputError
 from perceptc.files import StrPath
-from perceptc.model.trained import Model, count_votes
+from perceptc.model.heads import Vote
+from perceptc.model.trained import Model
 from perceptc.trainer import inputs
 from perceptc.trainer.choices import Init, Multiclass, Rule
 from perceptc.trainer.citizen import Citizen, not_fitted
@@ -125,8 +126,8 @@ class Perceptron(Citizen):
         """
         fitted = self._fitted
         scores = fitted.scores(self._rows(X))
-        if fitted.decision == "vote":
-            return count_votes(scores, len(fitted.classes)).astype(np.float64)
+        if isinstance(fitted.head, Vote):
+            return fitted.head.votes(scores).astype(np.float64)
         return scores[:, 0] if len(fitted.classes) == 2 else scores
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
@@ -147,7 +148,7 @@ class Perceptron(Citizen):
     @property
     def model_(self) -> Model:
         """The trained model, ready to save, export and verify."""
-        return self._fitted.calibrated
+        return self._fitted.model
 
     @property
     def classes_(self) -> NDArray[Any]:

@@ -9,9 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptc.errors import InputError
+from perceptc.model.frontends import Rows
+from perceptc.model.heads import Largest, Vote, plain_label
+from perceptc.model.layers import Layer
 from perceptc.model.limits import MAX_FEATURES
+from perceptc.model.parts import Parts
+from perceptc.model.result import Status
 from perceptc.model.statistics import Statistics
-from perceptc.model.trained import INVALID, Decision, Layer, Model, Training, decide, plain_label
+from perceptc.model.trained import Model, Training
 from perceptc.trainer.inputs import row_weights
 from perceptc.trainer.learner import History, Learner, Progress
 from perceptc.trainer.linear import Linear
@@ -89,9 +94,10 @@ class Fitted:
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
-    @property
-    def decision(self) -> Decision:
-        return self.learner.decision
+    @cached_property
+    def head(self) -> Largest | Vote:
+        kind = Vote if self.learner.decision == "vote" and len(self.classes) > 2 else Largest
+        return kind(tuple(map(plain_label, self.classes)))
 
     @cached_property
     def layers(self) -> tuple[Layer, ...]:
@@ -115,24 +121,21 @@ class Fitted:
         return Layer(weights, layer.bias + (weights * (origin - centre)).sum(axis=1))
 
     @cached_property
-    def model(self) -> Model:
-        statistics = self.statistics
-        names = self.names or [f"x{j + 1}" for j in range(len(statistics.totals))]
+    def parts(self) -> Parts:
+        names = self.names or [f"x{j + 1}" for j in range(len(self.statistics.totals))]
+        frontend = Rows(self.statistics.features(names), named=self.names is not None)
+        return Parts(frontend, self.layers, self.head)
+
+    @property
+    def training(self) -> Training:
         mistakes, loss = self.history
-        return Model(
-            features=statistics.features(names),
-            classes=tuple(map(plain_label, self.classes)),
-            layers=self.layers,
-            decision=self.decision,
-            named_features=self.names is not None,
-            training=Training(statistics.rows, self.settings.plain(), tuple(mistakes), tuple(loss)),
-        )
+        return Training(self.statistics.rows, self.settings.plain(), tuple(mistakes), tuple(loss))
 
     @cached_property
-    def calibrated(self) -> Model:
-        from perceptc.model.calibrate import calibrate
+    def model(self) -> Model:
+        from perceptc.model.assemble import assemble
 
-        return calibrate(self.model, self.sample)
+        return assemble(self.parts, self.sample, self.training)
 
     @cached_property
     def _scorer(self) -> Scorer | None:
@@ -141,11 +144,11 @@ class Fitted:
     def labels(self, X: NDArray[Any]) -> NDArray[np.intp]:
         """Return each row's class index."""
         n = len(self.classes)
-        if n == 2 or X.size * n < _SCREEN_FROM or self.decision == "vote" or not self._scorer:
-            return decide(self.scores(X), n, self.decision)
+        if n == 2 or X.size * n < _SCREEN_FROM or isinstance(self.head, Vote) or not self._scorer:
+            return self.head.answers(self.scores(X))
         labels, doubtful = screen(X, self.linear)
         if len(doubtful):
-            labels[doubtful] = decide(self.scores(X[doubtful]), n, self.decision)
+            labels[doubtful] = self.head.answers(self.scores(X[doubtful]))
         return labels
 
     def scores(self, X: NDArray[Any]) -> NDArray[np.float64]:
@@ -153,11 +156,11 @@ class Fitted:
         scores: NDArray[np.float64] | None = self._scorer(X) if self._scorer else None
         if scores is not None:
             return scores
-        result = self.model.run(X)
-        if (invalid := result.labels == INVALID).any():
-            column = np.abs(self.model.centred(X[invalid][:1])).argmax()
+        result = self.parts.run(X)
+        if (invalid := result.labels == Status.INVALID).any():
+            column = np.abs(self.parts.centred(X[invalid][:1])).argmax()
             raise InputError(
-                f"Feature {self.model.features[column].name} is infinite in a row of X, or is NaN "
+                f"Feature {self.parts.features[column].name} is infinite in a row of X, or is NaN "
                 "although it had no gaps in training. Mend the row or leave it out."
             )
         return result.scores

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import NamedTuple
 
-from perceptc.model.trained import Decision, Layer
+from perceptc.model.layers import Layer
 from perceptc.trainer.settings import Settings
 from perceptc.trainer.simd._deck import Deck
 
@@ -29,7 +29,7 @@ class Separation(NamedTuple):
 class Learner(ABC):
     """Weights for standardised rows. It holds plain data only, so that it copies and pickles."""
 
-    decision: Decision = "largest"
+    decision: str = "largest"
     converged = False
     separation = Separation()
 

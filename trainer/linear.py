@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptc.errors import InputError
-from perceptc.model.trained import Layer
+from perceptc.model.layers import Layer
 from perceptc.trainer._loop import Loop
 from perceptc.trainer.learner import History, Learner, Progress, Separation
 from perceptc.trainer.settings import Settings

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptc.errors import InputError
-from perceptc.model.trained import Layer
+from perceptc.model.layers import Layer
 from perceptc.trainer.learner import History, Learner, Progress
 from perceptc.trainer.settings import Settings
 from perceptc.trainer.simd._deck import Deck, uniform, zeros

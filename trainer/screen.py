@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptc.model.trained import Layer
+from perceptc.model.layers import Layer
 from perceptc.trainer.simd._score import pick
 
 _BLOCK = 1 << 18  # Readings or scores at a time, which stay in the CPU's cache.

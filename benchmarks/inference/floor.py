@@ -22,11 +22,11 @@ _PRICES = {
 def floor(subject: Subject, arch: str) -> float:
     """The mean cost, with nothing for a product by 0, a constant, a carry, a check or a call."""
     device = quantise(subject.model, "int16", force=True)
-    inputs = reference.integers(device.scales, subject.rows[:ROWS, device.used])
-    weights = np.abs(device.layers[0].weights)
+    inputs = reference.integers(device.chain.scales, subject.rows[:ROWS, device.chain.used])
+    weights = np.abs(device.chain.layers[0].weights)
     inputs, weights = (np.sign(a) + (a > 255) * (arch == "avr") for a in (inputs, weights))
     per_reading, per_product = _PRICES[arch]
     products = float((inputs @ weights.T).sum(axis=1).mean())
-    fixed = per_reading * len(device.used) + per_product * products
+    fixed = per_reading * len(device.chain.used) + per_product * products
     # An FPU needs no conversion, and takes one instruction for a product.
     return min(fixed, products) if arch == "cortex-m4" else fixed

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from perceptc.model.device import DeviceLayer
+from perceptc.model.chain import DeviceLayer
 from perceptc.model.features import Scale
 
 MOST_UNROLLED = 20_000

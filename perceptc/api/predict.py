@@ -18,8 +18,10 @@ from perceptc.data.windows import cut
 from perceptc.files import StrPath, replacing
 from perceptc.model import reference
 from perceptc.model.formats import Format
+from perceptc.model.heads import Label
 from perceptc.model.quantise import quantise
-from perceptc.model.trained import INVALID, Label, Model, Result, pairs
+from perceptc.model.result import Result, Status
+from perceptc.model.trained import Model
 
 _CELLS = 1 << 16  # Cells turned into text at once.
 # What a spreadsheet would run. Signed words and numbers, such as +x and -1, are left as they are.
@@ -47,7 +49,7 @@ class Predictions:
 
     def csv(self, scores: bool = False) -> Iterator[bytes]:
         """Yield UTF-8 CSV in pieces. Floats have the digits that it takes to read them back."""
-        names = _score_names(self.model) if scores else []
+        names = self.model.head.score_names if scores else []
         yield _csv([["prediction", *names]])
         cells = np.array([*map(_as_text, self.model.classes), ""], object)
         step = max(1, _CELLS // (1 + len(names)))
@@ -55,7 +57,7 @@ class Predictions:
             labels = self.result.labels[start : start + step]
             values = self.scores[start : start + step, : len(names)]
             table = np.column_stack([cells[labels], values])
-            table[labels == INVALID] = ""
+            table[labels == Status.INVALID] = ""
             yield _csv(table.tolist())
 
 
@@ -100,7 +102,7 @@ def run(model: Model, X: NDArray[Any], format: Format | None) -> Result:
 
 def unscored_notes(model: Model, result: Result) -> list[str]:
     """Say which rows have no prediction, if there are any."""
-    rows = np.flatnonzero(result.labels == INVALID) + 1
+    rows = np.flatnonzero(result.labels == Status.INVALID) + 1
     if not len(rows):
         return []
     listed = ", ".join(map(str, rows[:5])) + (", ..." if len(rows) > 5 else "")
@@ -109,15 +111,6 @@ def unscored_notes(model: Model, result: Result) -> list[str]:
         f"No prediction for {len(rows):,} of {len(result.labels):,} {which}: "
         "a reading that the model needs is missing or not finite."
     ]
-
-
-def _score_names(model: Model) -> list[str]:
-    classes = model.classes
-    if len(classes) == 2:
-        return ["score"]
-    if model.decision == "vote":
-        return [f"score_{classes[b]}_over_{classes[a]}" for a, b in pairs(len(classes))]
-    return [f"score_{label}" for label in classes]
 
 
 def _as_text(label: Label) -> str:

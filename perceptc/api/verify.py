@@ -233,7 +233,7 @@ def _recordings(model: Model, data: Data) -> list[Rows] | None:
 
 def _table(model: Model, data: Any) -> Rows:
     try:
-        return model.readings(as_float32(data))
+        return model.frontend.readings(as_float32(data))
     except InputError:
         raise
     except (TypeError, ValueError) as error:

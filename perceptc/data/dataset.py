@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptc.model.features import Category, Feature
-from perceptc.model.trained import Label
+from perceptc.model.heads import Label
 from perceptc.model.window import Window
 
 

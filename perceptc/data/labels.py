@@ -15,8 +15,8 @@ from perceptc.data.spelling import MOMENT, QUANTITY, is_gap, key, listed, quoted
 from perceptc.data.table import Table, position_of
 from perceptc.data.values import Values, identity, indices_in, values_of
 from perceptc.errors import InputError
+from perceptc.model.heads import Label
 from perceptc.model.limits import MAX_CLASSES
-from perceptc.model.trained import Label
 
 Labels = tuple[tuple[Label, ...], NDArray[np.intp]]
 """The classes, and the index among them of every row of the table."""

@@ -11,7 +11,7 @@ from perceptc.data.table import Table, match_names, position_of
 from perceptc.data.values import indices_in, values_of
 from perceptc.errors import InputError
 from perceptc.model.features import Category
-from perceptc.model.trained import Label
+from perceptc.model.heads import Label
 
 
 @dataclass(frozen=True)

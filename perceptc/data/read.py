@@ -108,7 +108,9 @@ def _wanted(model: Model) -> Wanted:
     names = tuple(feature.name for feature in model.inputs)
     categories = tuple(feature.category for feature in model.inputs)
     group = model.window.group_column if model.window else None
-    return Wanted(names, categories, model.classes, model.label_column, model.named_features, group)
+    return Wanted(
+        names, categories, model.classes, model.frontend.label_column, model.frontend.named, group
+    )
 
 
 def _given(table: Table, options: Options) -> tuple[dict[str, int], list[int]]:

@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 from perceptc.data.dataset import Dataset
 from perceptc.errors import InputError
+from perceptc.model.assemble import assemble
+from perceptc.model.frontends import Rows, Windows
+from perceptc.model.parts import Parts
 from perceptc.model.trained import Model
 from perceptc.trainer.estimator import Perceptron
 
@@ -18,20 +21,21 @@ Progress = Callable[[int, int], None] | None
 
 def fit(dataset: Dataset, settings: Mapping[str, Any], progress: Progress = None) -> Model:
     """Train on every row, and give the model the names of the data set's columns and classes."""
-    model = fit_estimator(dataset, settings, progress).model_
-    columns = zip(model.features, dataset.names, dataset.categories, strict=True)
-    recorded = model.training.settings
+    return model_of(fit_estimator(dataset, settings, progress), dataset, settings)
+
+
+def model_of(estimator: Perceptron, dataset: Dataset, settings: Mapping[str, Any]) -> Model:
+    """The model of an estimator that `fit_estimator` has fitted to `dataset`."""
+    fitted = estimator._fitted
+    parts, training = fitted.parts, fitted.training
+    columns = dataset.named_like(parts.features), dataset.named, dataset.label_column
+    frontend = Windows(*columns, window=dataset.window) if dataset.window else Rows(*columns)
+    head = type(fitted.head)(tuple(dataset.classes[int(index)] for index in parts.classes))
+    recorded = training.settings
     if isinstance(weights := settings.get("class_weight"), Mapping):
         recorded = {**recorded, "class_weight": {str(k): float(v) for k, v in weights.items()}}
-    return replace(
-        model,
-        features=tuple(replace(f, name=name, category=category) for f, name, category in columns),
-        classes=tuple(dataset.classes[int(index)] for index in model.classes),
-        label_column=dataset.label_column,
-        named_features=dataset.named,
-        window=dataset.window,
-        training=replace(model.training, settings=recorded, bundled=dataset.bundled),
-    )
+    training = replace(training, settings=recorded, bundled=dataset.bundled)
+    return assemble(Parts(frontend, parts.layers, head), fitted.sample, training)
 
 
 def fit_estimator(

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from perceptc.api.predict import run, unscored_notes
 from perceptc.data.dataset import Dataset
 from perceptc.model.formats import Format
-from perceptc.model.trained import Label, Model
+from perceptc.model.heads import Label
+from perceptc.model.trained import Model
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ import numpy as np
 from perceptc.api.export import flash_budget, footprint, header_for
 from perceptc.data.dataset import Dataset
 from perceptc.errors import InputError
-from perceptc.evaluation.fitting import Progress, fit_estimator
+from perceptc.evaluation.fitting import Progress, fit_estimator, model_of
 from perceptc.evaluation.metrics import Footprint, tally
 from perceptc.evaluation.splitting import Split, folds, sample
 from perceptc.files import StrPath
@@ -135,7 +135,7 @@ class _Trial:
         fits = (fit_estimator(train, everything, self._carry_on) for train, _ in self.splits)
         self._carry_on()
         first = next(fits)
-        size, small_enough = self.measure(replace(first.model_, window=self.splits[0][0].window))
+        size, small_enough = self.measure(model_of(first, self.splits[0][0], everything))
         candidate = Candidate(settings, first.hidden, size)
         if not small_enough:
             return candidate

@@ -15,9 +15,9 @@ from perceptc.features import tones
 from perceptc.model import scales
 from perceptc.model.features import Feature, Scale
 from perceptc.model.formats import WINDOW_FEATURES
+from perceptc.model.heads import Label
 from perceptc.model.limits import MAX_FEATURES
 from perceptc.model.statistics import describe
-from perceptc.model.trained import Label
 from perceptc.model.window import MAX_LENGTH, PERIODS, TOP, Band, Indices, Kind, Measure, Window
 
 _QUALITIES = {"band": 1, "tone": tones.QUALITY}

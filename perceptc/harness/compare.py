@@ -11,7 +11,8 @@ from perceptc.harness.report import Cost, Mismatch, Report, Tally
 from perceptc.harness.session import Answer, Session
 from perceptc.harness.vectors import Batch
 from perceptc.model import reference
-from perceptc.model.trained import INVALID, Model
+from perceptc.model.result import Status
+from perceptc.model.trained import Model
 
 
 def compare(
@@ -36,7 +37,7 @@ def compare(
             tally.rows += 1
             report.windows += bool(batch.streams)
             ticks.append(answer.ticks)
-            same_scores = label == INVALID or answer.scores == scores.tobytes()
+            same_scores = label == Status.INVALID or answer.scores == scores.tobytes()
             if not (same_scores and answer.label == answer.predicted == label):
                 tally.mismatches += 1
                 tally.first_mismatch = tally.first_mismatch or Mismatch(
@@ -66,7 +67,7 @@ def _results(
         ("class from predict", named(label), named(answer.predicted)),
         ("class from scores", named(label), named(answer.label)),
     ]
-    if min(label, answer.label) > INVALID:
+    if min(label, answer.label) > Status.INVALID:
         both = zip(scores, np.frombuffer(answer.scores, scores.dtype), strict=True)
         results += [(f"score {i}", _spell(a), _spell(b)) for i, (a, b) in enumerate(both)]
     return results

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptc.harness.grid import Grid, Points
+from perceptc.model.heads import Largest, Vote
 
 _SAMPLES = 512
 _TRIES = 4  # For each class or step.
@@ -14,8 +15,13 @@ _TRIES_FOR_ANY = 200  # Rounding in a hidden layer leaves an exact tie to chance
 
 def ties(grid: Grid, most: int, rng: np.random.Generator) -> Points:
     """A point on the exact border of each class, as far as about `most` searches find them."""
+    head = grid.device.model.head
+    if not isinstance(head, Largest | Vote):
+        return np.empty((0, grid.width))
     # Shrunk towards the training data's mean by various amounts, to meet the inner classes too.
-    middle = (grid.typical[list(grid.device.used)] - grid.low) / (grid.high - grid.low) * grid.top
+    middle = (
+        (grid.typical[list(grid.device.chain.used)] - grid.low) / (grid.high - grid.low) * grid.top
+    )
     pool = np.rint(
         middle + (grid.random(_SAMPLES, rng) - middle) * rng.random((_SAMPLES, 1)) ** 0.5
     )
@@ -29,7 +35,8 @@ def ties(grid: Grid, most: int, rng: np.random.Generator) -> Points:
             border = _border(
                 grid, *(rng.choice(pool[k]) for k in (labels == label, labels != label))
             )
-            zeros = grid.zeros(partial(_gaps, grid, _contest(grid, border)), border[0], rng)
+            factors = head.tie(grid.run(border))
+            zeros = grid.zeros(partial(_gaps, grid, factors), border[0], rng)
             for point in zeros[np.isin(grid.run(zeros).labels, grid.run(border).labels)][:1]:
                 found[label] = point
     return np.reshape(list(found.values()), (-1, grid.width))
@@ -46,17 +53,6 @@ def _border(grid: Grid, inside: Points, outside: Points) -> Points:
     return ends
 
 
-def _contest(grid: Grid, border: Points) -> NDArray[np.float64]:
-    """Factors for the scores, whose sum is 0 at a tie on this border."""
-    model, result = grid.device.model, grid.run(border)
-    factors = np.zeros(model.n_scores)
-    if model.decision == "vote" or len(model.classes) == 2:
-        factors[np.argmax((result.scores[0] > 0) != (result.scores[1] > 0))] = 1
-    else:
-        factors[result.labels] = 1, -1
-    return factors
-
-
 def _gaps(grid: Grid, factors: NDArray[np.float64], points: Points) -> NDArray[np.float64]:
     return np.asarray(grid.run(points).scores @ factors)
 
@@ -67,8 +63,8 @@ def hidden_steps(grid: Grid, most: int, rng: np.random.Generator) -> Points:
     Anywhere else, the shift that follows a fixed-point hidden layer hides a small error.
     """
     found: list[Points] = []
-    if grid.device.fixed and len(grid.device.layers) > 1:
-        hidden, output = grid.device.layers
+    if grid.device.fixed and len(grid.device.chain.layers) > 1:
+        hidden, output, *_ = grid.device.chain.layers
         step = 1 << hidden.shift
         for weights, bias in zip(hidden.weights[:most], hidden.bias[:most], strict=True):
             # From where the unit is least to where it is greatest, with no input near 0.

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from perceptc.model import reference
 from perceptc.model.device import DeviceModel
-from perceptc.model.trained import Result
+from perceptc.model.result import Result
 
 Points = NDArray[np.float64]
 """Rows of whole numbers from 0 to the grid's `top`, one per used feature."""
@@ -22,15 +22,15 @@ class Grid:
 
     def __init__(self, device: DeviceModel) -> None:
         self.device = device
-        self.width = len(device.used)
+        self.width = len(device.chain.used)
         features = device.model.features
         self.typical = as_float32([feature.mean for feature in features])
         if device.fixed:
-            self.top = device.layers[0].top
-            self.low, self.high = np.array([scale.bounds for scale in device.scales]).T
+            self.top = device.chain.layers[0].top
+            self.low, self.high = np.array([scale.bounds for scale in device.chain.scales]).T
         else:
             self.top = 1 << 24
-            low, high = np.array([(features[j].low, features[j].high) for j in device.used]).T
+            low, high = np.array([(features[j].low, features[j].high) for j in device.chain.used]).T
             margin = np.where(high > low, high - low, 1)
             self.low, self.high = low - margin, high + margin
 
@@ -38,7 +38,7 @@ class Grid:
         """Whole rows from the readings of the used features."""
         used = np.atleast_2d(as_float32(readings))
         rows = np.tile(self.typical, (len(used), 1))
-        rows[:, self.device.used] = used
+        rows[:, self.device.chain.used] = used
         return rows
 
     def at(self, points: ArrayLike) -> Rows:

@@ -12,8 +12,7 @@ from perceptc.harness.port import LinkError
 from perceptc.harness.protocol import OVERHEAD, RESULT, SAFE_FRAME, About, Kind
 from perceptc.model.device import DeviceModel
 from perceptc.model.formats import FORMATS, Format
-from perceptc.model.trained import INVALID
-from perceptc.model.window import PENDING
+from perceptc.model.result import Status
 
 T = TypeVar("T")
 _ATTEMPTS = 8  # At one piece of work, before the device is taken to reset without end.
@@ -49,7 +48,7 @@ class Session:
         self._row: bytes | None = None  # What the device's row holds; None until it is greeted.
         self._persist(lambda: None)
         self._expected = lambda _: self.device
-        link.patience += _SECONDS_PER_WEIGHT * sum(k.weights.size for k in self.device.layers)
+        link.patience += _SECONDS_PER_WEIGHT * sum(k.weights.size for k in self.device.chain.layers)
 
     def run(self, row: NDArray[Any]) -> Answer:
         """Score a row: of floats, or of integers for the integer entry."""
@@ -79,7 +78,9 @@ class Session:
             self._row = b""  # The device learns the number of samples from where the bytes end.
             answer = self._answer(self._send(Kind.PUSH, samples[start : start + at_once].tobytes()))
             completed, ticks = completed + answer.predicted, ticks + answer.ticks
-        return answer._replace(predicted=answer.label if completed == 1 else PENDING, ticks=ticks)
+        return answer._replace(
+            predicted=answer.label if completed == 1 else Status.PENDING, ticks=ticks
+        )
 
     @property
     def _room(self) -> int:
@@ -145,7 +146,7 @@ class Session:
     def _answer(self, result: bytes) -> Answer:
         """Fetch the scores that did not fit into the first reply."""
         label, predicted, ticks = RESULT.unpack_from(result)
-        size = RESULT.size + (0 if label <= INVALID else 4 * self.device.model.n_scores)
+        size = RESULT.size + (0 if label <= Status.INVALID else 4 * self.device.model.n_scores)
         while len(result) < size:
             result += self.link.request(Kind.READ, len(result).to_bytes(4, "little"))
         return Answer(label, predicted, max(ticks, 0), result[RESULT.size : size])

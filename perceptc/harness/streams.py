@@ -22,7 +22,7 @@ def batches(
     rng = np.random.default_rng(0)
     shape = (window.length + 2 * window.hop, len(window.channels))  # Every pane is used again.
     count = min(max(_BYTES // (4 * shape[0] * shape[1]), 1), _MOST_STREAMS)
-    used = np.isin(np.arange(len(window.measures)), device.used)
+    used = np.isin(np.arange(len(window.measures)), device.chain.used)
 
     def batch(kind: str, streams: Sequence[ArrayLike], origin: Origin, typical: bool) -> Batch:
         samples = tuple(map(as_float32, streams))

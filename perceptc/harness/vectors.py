@@ -69,8 +69,8 @@ def evenly(rows: Rows, most: int | None) -> Rows:
 
 def _affordable(device: DeviceModel) -> int:
     """How many rows, features or units one kind of row may cover. It bounds the run time."""
-    weights = sum(layer.weights.size for layer in device.layers)
-    cost = weights + 4 * len(device.used) + _SCORE_COST * device.model.n_scores
+    weights = sum(layer.weights.size for layer in device.chain.layers)
+    cost = weights + 4 * len(device.chain.used) + _SCORE_COST * device.model.n_scores
     return max(4, _WORK // cost)
 
 
@@ -90,7 +90,7 @@ def _limits(grid: Grid) -> Rows:
     bounds = grid.rows([grid.low, grid.high])
     ends = np.array([0, 1, limits.smallest_subnormal, limits.tiny, limits.max])
     unread = np.full_like(grid.typical, np.nan)
-    unread[list(device.used)] = grid.typical[list(device.used)]
+    unread[list(device.chain.used)] = grid.typical[list(device.chain.used)]
     return np.vstack(
         [
             grid.rows(np.outer([*ends, *-ends], ones)),
@@ -105,7 +105,7 @@ def _limits(grid: Grid) -> Rows:
 
 def _origin(device: DeviceModel) -> Rows:
     """The row at which float32's first layer gives its biases alone."""
-    return as_float32([device.centres.get(j, 0) for j in range(len(device.model.features))])
+    return as_float32([device.chain.centres.get(j, 0) for j in range(len(device.model.features))])
 
 
 def _each_feature(grid: Grid, most: int) -> Rows:
@@ -118,7 +118,7 @@ def _each_feature(grid: Grid, most: int) -> Rows:
             _origin(device),
             grid.rows(np.outer([-_ALONE, _ALONE], np.ones(grid.width))),
         )
-    groups = np.array_split(np.array(device.used), min(grid.width, most))
+    groups = np.array_split(np.array(device.chain.used), min(grid.width, most))
     rows = np.tile(base, (len(groups), 4, 1))
     for index, (four, group) in enumerate(zip(rows, groups, strict=True)):
         four[:2, group] = extremes[:, group]
@@ -130,7 +130,7 @@ def _each_feature(grid: Grid, most: int) -> Rows:
 
 def _worst_cases(grid: Grid, most: int) -> Rows:
     """The corners at which each sum of the first layer is greatest and least, and just beyond."""
-    rising = grid.device.layers[0].weights[:most] > 0
+    rising = grid.device.chain.layers[0].weights[:most] > 0
     return grid.at(np.where(np.vstack([rising, ~rising]), grid.top + 1, -1))
 
 

@@ -10,9 +10,13 @@ from numpy.typing import ArrayLike, NDArray
 from perceptc.errors import InputError
 from perceptc.importers.sklearn_steps import Affine, classifier_layers, flatten, transformer_map
 from perceptc.model import limits
-from perceptc.model.calibrate import calibrate
+from perceptc.model.assemble import assemble
+from perceptc.model.frontends import Rows
+from perceptc.model.heads import plain_label
+from perceptc.model.layers import Layer
+from perceptc.model.parts import Parts
 from perceptc.model.statistics import describe
-from perceptc.model.trained import Layer, Model, Training
+from perceptc.model.trained import Model, Training
 from perceptc.trainer import inputs
 
 _ROUNDING = 1e-12  # As a share of the largest score: more than double precision loses.
@@ -27,7 +31,7 @@ def from_sklearn(estimator: Any, X: ArrayLike) -> Model:
     """
     *transformers, classifier = steps = flatten(estimator)
     maps = [transformer_map(step) for step in transformers]
-    (first, *others), decision = classifier_layers(classifier)
+    (first, *others), head = classifier_layers(classifier)
     names = tuple(getattr(steps[0], "feature_names_in_", ())) or inputs.column_names(X)
     rows = inputs.table(X.toarray() if hasattr(X, "toarray") else inputs.by_name(X, names))
     _check_sizes(rows, first, len(classifier.classes_))
@@ -36,22 +40,20 @@ def from_sklearn(estimator: Any, X: ArrayLike) -> Model:
     features = describe(
         inputs.table(rows, np.float32), names or [f"x{j + 1}" for j in range(rows.shape[1])]
     )
-    model = Model(
-        features=features,
-        classes=tuple(classifier.classes_.tolist()),
-        layers=(_fold(maps, first, np.array([feature.mean for feature in features])), *others),
-        decision=decision,
-        named_features=names is not None,
-        training=Training(len(rows), {"estimator": [type(step).__name__ for step in steps]}),
+    model = Parts(
+        Rows(features, named=names is not None),
+        (_fold(maps, first, np.array([feature.mean for feature in features])), *others),
+        head(tuple(map(plain_label, classifier.classes_.tolist()))),
     )
     model = _keep_ties(model, rows)
-    if len(wrong := np.flatnonzero(model.predict(rows) != expected)):
+    if len(wrong := np.flatnonzero(classifier.classes_[model.run(rows).labels] != expected)):
         raise InputError(
             f"The converted model and the {type(estimator).__name__} disagree on {len(wrong):,} of "
             f"{len(rows):,} rows, first on row {wrong[0] + 1}. The estimator does something that "
             "its weights do not show, or is so badly conditioned that rounding decides."
         )
-    return calibrate(model, rows)
+    settings = {"estimator": [type(step).__name__ for step in steps]}
+    return assemble(model, rows, Training(len(rows), settings))
 
 
 def _check_sizes(rows: NDArray[Any], first: Layer, classes: int) -> None:
@@ -93,7 +95,7 @@ def _fold(maps: list[Affine], layer: Layer, means: NDArray[np.float64]) -> Layer
     return Layer(weights, layer.weights @ centre + layer.bias)
 
 
-def _keep_ties(model: Model, rows: NDArray[Any]) -> Model:
+def _keep_ties(model: Parts, rows: NDArray[Any]) -> Parts:
     """Tilt the scores by a hair, so that an exact tie still goes to the lowest class.
 
     Whole-number weights tie often, and taking the means off would leave those ties to rounding.

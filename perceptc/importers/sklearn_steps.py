@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from perceptc.errors import InputError
-from perceptc.model.trained import Decision, Layer
+from perceptc.model.heads import Largest, Vote
+from perceptc.model.layers import Layer
 from perceptc.trainer.estimator import Perceptron
 
 Affine = tuple[NDArray[np.float64], NDArray[np.float64]]
 """`matrix @ x + offset`. A matrix that is diagonal is given as its diagonal."""
-Scoring = tuple[list[Layer], Decision]
+Scoring = tuple[list[Layer], type[Largest | Vote]]
 T = TypeVar("T")
 _BEHAVIOUR = ("transform", "decision_function", "predict")
 
@@ -41,8 +42,10 @@ def classifier_layers(step: Any) -> Scoring:
     if isinstance(step, Perceptron):
         first, *others = (model := step.model_).layers
         bias = first.bias - first.weights @ [feature.mean for feature in model.features]
-        return [Layer(first.weights, bias), *others], model.decision
-    return _read(step, _CLASSIFIERS, "The classifier may be"), "largest"
+        return [Layer(first.weights, bias), *others], Vote if isinstance(
+            model.head, Vote
+        ) else Largest
+    return _read(step, _CLASSIFIERS, "The classifier may be"), Largest
 
 
 def _read(step: Any, readers: Mapping[str, Callable[[Any], T]], hint: str) -> T:

@@ -4,5 +4,7 @@ from typing import Literal, get_args
 
 Format = Literal["int16", "int8", "float32"]
 FORMATS: tuple[Format, ...] = get_args(Format)
+LEAST_AGREEMENT = 0.97
+"""Overall and in every class, or else a format is refused."""
 WINDOW_FEATURES = "mean,spread,min,max,change,band,tones"
 """What a window measures, unless the user chooses."""

@@ -3,3 +3,5 @@
 MAX_FEATURES = 4096
 MAX_CLASSES = 1000
 MAX_HIDDEN = 1024
+"""Units in one hidden layer."""
+MAX_HIDDEN_LAYERS = 16

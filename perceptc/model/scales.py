@@ -1,53 +1,96 @@
 """Chooses how each reading becomes an integer, from its training statistics."""
 
 import math
+from collections.abc import Sequence
 
-from perceptc.model.features import Feature, Scale
+import numpy as np
 
-# Within these shifts, a subnormal reading truncates to 0 and infinity is past every bound.
-_SHIFTS = (-96, 126)
+from perceptc.model.features import SHIFTS, Feature, Scale
+from perceptc.model.layers import Floats
 
-
-def roomy_range(feature: Feature) -> tuple[float, float]:
-    """Three times the training range: bits are plentiful, so new readings should not saturate."""
-    width = feature.high - feature.low or max(abs(feature.mean), 1.0)
-    low, high = feature.low - width, feature.high + width
-    # Starting at 0 spares the chip the sign and the offset, and is worth a bit of precision.
-    return (0.0, high) if _stays_positive(feature) and low < high / 2 else (low, high)
+Range = tuple[float, float]
+_MOST_WIDENING = 8
 
 
-def _stays_positive(feature: Feature) -> bool:
-    """Whether readings stop at 0, lean away from it as magnitudes do, or are well clear of it."""
-    low, mean, high = feature.low, feature.mean, feature.high
-    stops, clear = low <= (high - low) / 50, low >= (high - low) / 2
-    return low >= 0 and (stops or clear or high - mean >= 1.5 * (mean - low))
+def input_scales(
+    features: Sequence[Feature], weights: Floats, top: int, room: float
+) -> tuple[Scale, ...]:
+    """A scale for each column of `weights`, with `room` training ranges to spare at each end."""
+    widths = _widths(features, weights)
+    if top > 255:
+        widths = np.minimum(widened(widths, weights), _MOST_WIDENING * widths)
+    ranges = [(f.low - room * w, f.high + room * w) for f, w in zip(features, widths, strict=True)]
+    if top > 255:
+        return tuple(_signed_if_cheap(wanted, top) for wanted in ranges)
+    return _byte_scales(features, weights, ranges)
 
 
-def tight_range(feature: Feature, sigmas: int) -> tuple[float, float]:
-    """Some standard deviations inside the training range: bits are scarce, so tails saturate."""
-    width = min(sigmas * feature.spread, feature.high - feature.low)
-    if not width:
-        return roomy_range(feature)
-    low = min(max(feature.mean - width / 2, feature.low), feature.high - width)
-    return low, low + width
+def widened(widths: Floats, weights: Floats) -> Floats:
+    """Widen the range of each input that moves the sums less than the average input does.
+
+    That costs no precision, and leaves room where training saw little, as in a rare pixel.
+    """
+    sizes = np.abs(weights).max(axis=0)
+    wanted = np.mean(sizes * widths) / np.maximum(sizes, 1e-6 * sizes.max())
+    return np.asarray(np.fmax(widths, wanted))
 
 
-def finest_shift(wanted: tuple[float, float], top: int) -> int:
+def _widths(features: Sequence[Feature], weights: Floats) -> Floats:
+    """Each training range. One of 0 becomes the reading's size, or less under a large weight."""
+    widths = np.array([feature.high - feature.low for feature in features])
+    sizes = np.abs(weights).max(axis=0)
+    heaviest = (sizes * widths).max() or np.inf
+    own = np.maximum([abs(feature.mean) for feature in features], 1)
+    return np.where(widths > 0, widths, np.fmin(own, heaviest / sizes))
+
+
+def _signed_if_cheap(wanted: Range, top: int) -> Scale:
+    """Centre the range on 0 if that costs at most one bit: a chip then needs no offset."""
+    shift = finest_shift(wanted, top)
+    farthest = max(-wanted[0], wanted[1])
+    signed = finest_shift((-farthest, farthest), top)
+    if signed >= shift - 1:
+        return Scale(signed, -(top + 1) // 2, top)
+    return place(wanted, shift, top)
+
+
+def _byte_scales(
+    features: Sequence[Feature], weights: Floats, ranges: Sequence[Range]
+) -> tuple[Scale, ...]:
+    """Coarsen the scales of light features, whose weights would otherwise round to little."""
+    finest = [finest_shift(wanted, 255) for wanted in ranges]
+    per_step = np.abs(weights) * 2.0 ** -np.array(finest)
+    integers = per_step * 127 / (per_step.max() or 1)
+    scales = []
+    for feature, wanted, shift, column in zip(features, ranges, finest, integers.T, strict=True):
+        fitting = [n for n in range(1, 8) if column.max() * 2**n < 127.5 and shift - n >= SHIFTS[0]]
+        noises = {n: _noise(feature, shift - n, column * 2**n) for n in (0, *fitting)}
+        scales.append(place(wanted, shift - min(noises, key=noises.__getitem__), 255))
+    return tuple(scales)
+
+
+def _noise(feature: Feature, shift: int, weights: Floats) -> float:
+    """What rounding adds to a sum. A bit less halves the weights' part, and doubles the input's."""
+    from_input = 2 * truncation(feature, shift) * math.sqrt(np.mean(weights**2))
+    return math.hypot(from_input, feature.spread * 2.0**shift)
+
+
+def finest_shift(wanted: Range, top: int) -> int:
     """The largest shift at which `top` steps cover the range and the bounds fit a float32."""
     low, high = wanted
-    shift = math.floor(math.log2(min((top - 1) / (high - low), 2**23 / max(-low, high))))
-    return min(max(shift, _SHIFTS[0]), _SHIFTS[1])
+    least_step = max((high - low) / (top - 2), max(-low, high) / 2**23, 2.0 ** -SHIFTS[1])
+    return max(-math.ceil(math.log2(least_step)), SHIFTS[0])
 
 
-def place(wanted: tuple[float, float], shift: int, top: int) -> Scale:
-    """Centre `top` steps on the range, or start them at 0 if that covers it too."""
+def place(wanted: Range, shift: int, top: int) -> Scale:
+    """Centre `top` steps on 0 if they then cover the range, and otherwise on the range."""
     low, high = (min(max(bound * 2.0**shift, -(2**23)), 2**23) for bound in wanted)
-    if low >= 0 and high <= top:
-        return Scale(shift, 0, top)
-    # A wide range has room for a round offset, which takes fewer instructions to load.
-    grain = 4096 if top >= 2**15 - 1 else 1
-    offset = round((low + high - top) / 2 / grain) * grain
-    return Scale(shift, max(offset, 0) if low >= 0 else offset, top)
+    half = (top + 1) // 2
+    if max(-low, high) < half - 1:
+        return Scale(shift, -half, top)
+    # Spare steps allow a round offset, which takes fewer instructions to load.
+    grain = 1 << max(int(top - (high - low)).bit_length() - 2, 0)
+    return Scale(shift, round((low + high - top) / 2 / grain) * grain, top)
 
 
 def truncation(feature: Feature, shift: int) -> float:

@@ -24,8 +24,6 @@ MAX_LENGTH = 65_535
 """Of a window or a hop. A window's sum of 15-bit values fits 31 bits."""
 PERIODS = (2.1, 256)
 """Of a band, in samples. Slower ones would drown in the rounding of 16-bit state."""
-PENDING = -2
-"""What `NAME_push` returns until a window is complete."""
 _ONE = 1 << 15
 
 
@@ -189,6 +187,11 @@ class Window:
         return np.column_stack(
             [plain[m.kind] if m.kind in plain else energy(m.band) for m in measures]
         )
+
+    def identity(self) -> object:
+        """Plain values that change with anything that changes the features on a device."""
+        missing = [(self.fill(j), c.may_be_missing, c.markers) for j, c in enumerate(self.channels)]
+        return self.length, self.hop, self.scales, self.measures, missing
 
     def fault(self) -> str | None:
         """Say what is wrong with a window that was read from a file, if anything is."""

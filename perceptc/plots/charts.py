@@ -8,7 +8,8 @@ from matplotlib.figure import SubFigure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import NDArray
 
-from perceptc.model.trained import Label, Model, Training
+from perceptc.model.heads import Label, Vote
+from perceptc.model.trained import Model, Training
 
 _MOST_NAMES = 32
 _MOST_COUNTS = 15
@@ -67,7 +68,7 @@ def weights(figure: SubFigure, model: Model) -> None:
         image = axes.imshow(table.T[shown], cmap="RdBu_r", vmin=-reach, vmax=reach, aspect="auto")
         figure.colorbar(image, label=label)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        if len(model.layers) > 1 or model.decision == "vote":
+        if len(model.layers) > 1 or isinstance(model.head, Vote):
             axes.set_xlabel("hidden unit" if len(model.layers) > 1 else "pair of classes")
         else:
             _name_ticks(axes.xaxis, model.classes)

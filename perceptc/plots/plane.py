@@ -8,7 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptc.errors import InputError
-from perceptc.model.trained import Layer, Model
+from perceptc.model.frontends import Rows
+from perceptc.model.heads import Largest
+from perceptc.model.layers import Layer
+from perceptc.model.parts import Parts
+from perceptc.model.trained import Model
 
 Floats = NDArray[np.float64]
 
@@ -22,7 +26,7 @@ class Plane:
     rows: Floats
     """The readings, with the training mean in each gap."""
 
-    def flatten(self, model: Model) -> Model:
+    def flatten(self, model: Parts) -> Parts:
         """The model as a classifier of places in the picture.
 
         A place stands for the least-squares estimate of the readings of rows that lie there. That
@@ -33,8 +37,8 @@ class Plane:
         centre, spread = self.points.mean(axis=0), _or_one(self.points.std(axis=0))
         bias = sums.mean(axis=0)
         slopes = np.linalg.lstsq((self.points - centre) / spread, sums - bias)[0]
-        axes = tuple(replace(model.features[0], mean=mean) for mean in centre)
-        return replace(model, features=axes, layers=(Layer(slopes.T / spread, bias), *rest))
+        axes = tuple(replace(model.features[0], mean=mean, markers=()) for mean in centre)
+        return Parts(Rows(axes), (Layer(slopes.T / spread, bias), *rest), model.head)
 
 
 def plane(model: Model, X: NDArray[Any], features: Sequence[str | int] = ()) -> Plane:
@@ -52,7 +56,7 @@ def plane(model: Model, X: NDArray[Any], features: Sequence[str | int] = ()) -> 
 
     spread = _or_one(np.array([feature.spread for feature in model.features]))
     standard, weights = (rows - mean) / spread, model.layers[0].weights * spread
-    if len(weights) > 2 and len(model.layers) == 1 and model.decision == "largest":
+    if len(weights) > 2 and len(model.layers) == 1 and isinstance(model.head, Largest):
         weights = weights - weights.mean(axis=0)  # What all classes share decides nothing.
     if len(weights) > 1:
         points = _principal(standard @ weights.T, 2)

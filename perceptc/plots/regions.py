@@ -11,7 +11,8 @@ from matplotlib.figure import SubFigure
 from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
-from perceptc.model.trained import Label, Model
+from perceptc.model.heads import Label
+from perceptc.model.trained import Model
 from perceptc.plots.plane import Floats, Plane
 
 Indices = NDArray[np.intp]

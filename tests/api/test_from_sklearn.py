@@ -123,7 +123,7 @@ def test_one_vs_one_and_gaps_of_our_own_estimator_convert():
     rows = np.where(np.arange(X.size).reshape(X.shape) % 11, X, np.nan)
     pipeline = make_pipeline(scalers.MinMaxScaler(), perceptc.Perceptron(multiclass="ovo"))
     model = from_sklearn(pipeline.fit(rows, y), rows)
-    assert model.decision == "vote"
+    assert model.head.template == "vote"
     assert model.predict(rows[::-1] * 1.2).tolist() == pipeline.predict(rows[::-1] * 1.2).tolist()
 
 
@@ -146,11 +146,11 @@ def test_names_come_from_the_fit_and_columns_match_by_name():
     for rows in FRAME, X, FRAME.iloc[:, ::-1].assign(label=y):
         model = from_sklearn(pipeline, rows)
         assert [feature.name for feature in model.features] == list(FRAME.columns)
-        assert model.named_features
+        assert model.frontend.named
         assert_same(pipeline, model, pd.DataFrame(UNSEEN, columns=FRAME.columns))
     with pytest.raises(InputError, match="alcohol"):
         from_sklearn(pipeline, FRAME.iloc[:, 1:])
-    assert not from_sklearn(linear.RidgeClassifier().fit(X, y), X).named_features
+    assert not from_sklearn(linear.RidgeClassifier().fit(X, y), X).frontend.named
 
 
 def test_the_callers_rows_and_estimator_stay_apart_from_the_model():

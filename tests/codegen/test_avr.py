@@ -97,7 +97,7 @@ def test_every_form_of_conversion(optimize):
 
 
 def conversion_case(name, device, optimize):
-    [scale] = device.scales
+    [scale] = device.chain.scales
     rng = np.random.default_rng(0)
     bits = np.arange(512, dtype=np.uint32) << 23 | rng.integers(2**23, size=512, dtype=np.uint32)
     near = np.add.outer(scale.bounds, np.arange(-4, 5) * 2.0 ** -(scale.shift + 1)).ravel()

@@ -13,7 +13,7 @@ from perceptc.codegen.header import render_header
 from perceptc.errors import InputError
 from perceptc.model.quantise import quantise
 from tests.support import need
-from tests.support.models import COUNTS, random_model
+from tests.support.models import COUNTS, changed, random_model
 from tests.support.native import LANGUAGES, STRICT, run
 from tests.support.streams import random_windowed
 
@@ -32,7 +32,7 @@ def test_awkward_names_compile_and_come_back(tmp_path, language):
     texts = AWKWARD + ["".join(rng.choices('*/\\?"\n\r %7é', k=6)) for _ in range(30)]
     model, _ = random_model(0, len(texts), len(texts))
     features = tuple(replace(f, name=text) for f, text in zip(model.features, texts, strict=True))
-    write(tmp_path, "m", replace(model, features=features, classes=tuple(texts)))
+    write(tmp_path, "m", changed(model, features=features, classes=tuple(texts)))
     (tmp_path / "main.c").write_text("""
         #define HIGH 1
         #include <stdio.h>

@@ -69,7 +69,7 @@ def cases():
 
 def in_range(device, samples):
     window, fits = device.model.window, np.ones(len(samples), bool)
-    for j in {window.measures[position].channel for position in device.used}:
+    for j in {window.measures[position].channel for position in device.chain.used}:
         with np.errstate(invalid="ignore"):
             scale, x = window.scales[j], samples[:, j].astype(float)
             steps = np.trunc(x * 2.0**scale.shift) - scale.offset

@@ -74,7 +74,11 @@ def test_the_vectors_of_the_widest_model_are_bounded_and_repeat():
     first, second = (np.vstack([b.rows for b in batches(device)]) for _ in range(2))
     assert first.tobytes() == second.tobytes()
     assert len(first) < 600
-    assert (first[:, device.used] > [scale.bounds[1] for scale in device.scales]).any(axis=0).all()
+    assert (
+        (first[:, device.chain.used] > [scale.bounds[1] for scale in device.chain.scales])
+        .any(axis=0)
+        .all()
+    )
 
 
 def test_the_port_of_emulate_is_not_called_a_board(cli):

@@ -4,19 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from perceptc.model.calibrate import calibrate
 
 from perceptc import Perceptron
 from perceptc.data.read import read_training
 from perceptc.data.split import stratified_split
 from perceptc.errors import InputError
 from perceptc.model import reference
-from perceptc.model.calibrate import calibrate
 from perceptc.model.device import DeviceLayer
 from perceptc.model.features import Feature
 from perceptc.model.fixed import check_bound
 from perceptc.model.formats import FORMATS
+from perceptc.model.layers import Layer
 from perceptc.model.quantise import quantise
-from perceptc.model.trained import INVALID, Layer, decide
+from perceptc.model.result import Status
 from tests.support import data_path
 from tests.support.models import COUNTS, KINDS, random_model
 
@@ -134,7 +135,14 @@ def test_nan_is_invalid_unless_the_feature_had_gaps_or_is_unused(format):
     rows[range(5), [plain, gap, gap, gap, unused]] = np.nan, np.inf, np.nan, 0, np.nan
     rows[3, gap] = model.features[gap].mean
     for result in (reference.run(quantise(model, format, force=True), rows), model.run(rows)):
-        assert (result.labels == INVALID).tolist() == [True, True, False, False, False, False]
+        assert (result.labels == Status.INVALID).tolist() == [
+            True,
+            True,
+            False,
+            False,
+            False,
+            False,
+        ]
         assert np.allclose(result.scores[[2, 4]], result.scores[[3, 5]], rtol=1e-5)
 
 

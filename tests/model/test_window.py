@@ -12,6 +12,7 @@ from perceptc.model import _stream
 from perceptc.model.features import Scale
 from perceptc.model.quantise import quantise
 from perceptc.model.window import PERIODS, TOP, Band
+from tests.support.models import changed
 from tests.support.streams import keeping, random_windowed
 
 
@@ -81,7 +82,7 @@ def test_the_window_survives_the_file_and_changes_the_fingerprint(tmp_path):
     assert loaded.predict(X).tolist() == model.run(window.features(X)).labels.tolist()
     changes = [{}, {"hop": 4}, {"length": 11}]
     changes += [{name: getattr(window, name)[::-1]} for name in ("scales", "measures", "channels")]
-    models = [replace(model, window=replace(window, **change)) for change in changes]
+    models = [changed(model, window=replace(window, **change)) for change in changes]
     assert len({quantise(each, force=True).fingerprint for each in models}) == len(models)
 
 

@@ -1,10 +1,17 @@
 """Random models of every shape, and rows that probe them."""
 
-import numpy as np
+from itertools import pairwise
 
-from perceptc.model.calibrate import calibrate
+import numpy as np
+from msgspec import structs
+
+from perceptc.model.assemble import assemble
 from perceptc.model.features import Feature
-from perceptc.model.trained import Layer, Model
+from perceptc.model.frontends import Rows
+from perceptc.model.heads import Largest, Value, Vote
+from perceptc.model.layers import Layer
+from perceptc.model.parts import Parts
+from perceptc.model.trained import Training
 
 KINDS = ("signed", "positive", "negative", "far", "tiny", "huge", "sparse", "heavy")
 COUNTS = ("pixel", "adc", "imu", "flag")
@@ -31,9 +38,12 @@ def readings(rng, kind, rows):
 
 
 def random_model(
-    seed, features=6, classes=3, *, kinds=KINDS, hidden=0, vote=False, gaps=0, unused=0
+    seed, features=6, classes=3, *, kinds=KINDS, hidden=0, vote=False, gaps=0, unused=0, markers=()
 ):
-    """A calibrated model with random weights, and the rows that it was calibrated on."""
+    """A model with random weights, and the rows that it was measured on.
+
+    `hidden` is a width or several. With 0 classes it is a regression.
+    """
     rng = np.random.default_rng(seed)
     X = np.column_stack([readings(rng, rng.choice(kinds), 200) for _ in range(features)])
     X = X.astype(np.float32)
@@ -43,45 +53,68 @@ def random_model(
     for j, column in enumerate(X.T.astype(float)):
         seen = column[~np.isnan(column)]
         facts = map(float, (seen.mean(), seen.std(), seen.min(), seen.max()))
-        described.append(Feature(f"x{j}", *facts, bool((seen % 1 == 0).all()), len(seen) < len(X)))
+        whole, lacking = bool((seen % 1 == 0).all()), len(seen) < len(X)
+        described.append(Feature(f"x{j}", *facts, whole, lacking, markers=markers))
+    parts = random_parts(rng, Rows(tuple(described)), classes, hidden, unused, vote)
+    return assemble(parts, X, Training(len(X))), X
 
-    scores = classes * (classes - 1) // 2 if vote or classes == 2 else classes
-    weights = rng.normal(size=(hidden or scores, features)) / [f.spread or 1 for f in described]
-    weights[:, rng.choice(features, unused, replace=False)] = 0
+
+def random_parts(rng, frontend, classes, hidden=0, unused=0, vote=False):
+    spreads = [feature.spread or 1 for feature in frontend.features]
+    head = (Vote if vote else Largest)(tuple(range(classes))) if classes else Value(0.5, 2.0, 1.0)
+    widths = [*filter(None, np.atleast_1d(hidden).tolist()), head.n_scores]
+    weights = rng.normal(size=(widths[0], len(spreads))) / spreads
+    weights[:, rng.choice(len(spreads), unused, replace=False)] = 0
     layers = [Layer(weights, rng.normal(size=len(weights)))]
-    if hidden:
-        layers.append(Layer(rng.normal(size=(scores, hidden)), rng.normal(size=scores)))
-    decision = "vote" if vote else "largest"
-    return calibrate(Model(tuple(described), tuple(range(classes)), tuple(layers), decision), X), X
+    layers += [Layer(rng.normal(size=(b, a)), rng.normal(size=b)) for a, b in pairwise(widths)]
+    return Parts(frontend, tuple(layers), head)
+
+
+def changed(model, X=None, *, features=None, classes=None, window=None, **parts):
+    """The model with other parts, assembled anew on the rows of features `X`."""
+    frontend = {"features": features, "window": window}
+    given = {
+        "frontend": structs.replace(model.frontend, **{k: v for k, v in frontend.items() if v}),
+        "layers": model.layers,
+        "head": structs.replace(model.head, classes=classes) if classes else model.head,
+    }
+    return assemble(Parts(**given | parts), X, model.training)
 
 
 def probing_rows(device, X, seed=0, count=150):
-    """Training rows, and copies with readings at each bound, special values or random bits."""
-    rng = np.random.default_rng(seed)
-    rows = X[rng.integers(len(X), size=4 * count)].copy()
-    _, special, edge, noise = np.split(rows, 4)
-    values = np.float32([0, -0.0, np.nan, np.inf, -np.inf, 3e38, -3e38, 1e-40, -1e-40, 1e-30, -1])
+    """Training rows, and copies with a few readings at a bound, special or of random bits.
+
+    One reading out of range makes a row invalid, so a row has few of them.
+    """
+    rng, chain = np.random.default_rng(seed), device.chain
+    rows = X[rng.integers(len(X), size=5 * count)].copy()
+    _, special, inside, edge, noise = np.split(rows, 5)
+    values = [0, -0.0, np.nan, np.inf, -np.inf, 3e38, -3e38, 1e-40, -1e-40, 1e-30, -1]
+    values = np.float32([*values, *list(device.markers) * 4])
     special[np.arange(count), rng.integers(X.shape[1], size=count)] = rng.choice(values, count)
-    for j, scale in zip(device.used, device.scales, strict=False):
-        steps = rng.choice([0, scale.top], count) + rng.integers(-4, 5, count) / 2 + scale.offset
+    chosen, shares = rng.integers(len(chain.used), size=count), rng.random(count) ** 3
+    for n, (j, scale) in enumerate(zip(chain.used, chain.scales, strict=False)):
+        ends = rng.choice([0, scale.top], count)
+        anywhere = np.where(rng.random(count) < 0.2, ends, rng.uniform(0, scale.top, count))
+        moved = rng.random(count) < shares
+        inside[moved, j] = (anywhere + scale.offset)[moved] * 2.0**-scale.shift
+        near = ends + rng.integers(-4, 5, count) / 2 + scale.offset
         far = rng.choice([-1, 1], count) * 2 ** rng.uniform(13, 33, count)
-        edge[:, j] = np.where(rng.random(count) < 0.7, steps, far) * 2.0**-scale.shift
+        steps = np.where(rng.random(count) < 0.7, near, far)
+        edge[chosen == n, j] = steps[chosen == n] * 2.0**-scale.shift
     bits = rng.integers(2**32, size=noise.shape, dtype=np.uint32).view(np.float32)
-    share = rng.choice([1, 2 / X.shape[1]], (count, 1))
+    share = rng.choice([1, 1 / X.shape[1], 1 / X.shape[1]], (count, 1))
     np.copyto(noise, bits, where=rng.random(noise.shape) < share)
     return rows
 
 
 def probing_counts(device, X, seed=0, count=100):
-    """Rows for the integer entry: training rows, some with readings anywhere in its type."""
-    rng = np.random.default_rng(seed)
-    limits = np.iinfo(device.int_type)
-    rows = np.nan_to_num(X[rng.integers(len(X), size=count)]).astype(np.int64)
-    wild = rng.integers(limits.min, limits.max, rows.shape) >> rng.integers(0, 16, rows.shape)
-    ends = rng.choice([limits.min, limits.max, -1, 0], rows.shape)
-    rows = np.select(
-        [rng.random(rows.shape) < 0.1, rng.random(rows.shape) < 0.05], [wild, ends], rows
-    )
-    for j, scale in zip(device.used, device.scales, strict=False):
-        rows[:20, j] = rng.choice(scale.bounds, 20).round() + rng.integers(-2, 3, 20)
+    """Rows for the integer entry: those above as whole numbers, and some with a wild reading."""
+    rng, limits = np.random.default_rng(seed), np.iinfo(device.int_type)
+    rows = np.nan_to_num(probing_rows(device, X, seed, count // 4)).astype(float).round()
+    rows = rows.clip(limits.min, limits.max).astype(np.int64)
+    wild = rng.integers(limits.min, limits.max, len(rows)) >> rng.integers(0, 16, len(rows))
+    near = rows[np.arange(len(rows)), (column := rng.integers(X.shape[1], size=len(rows)))]
+    choices = [wild, near + 1, near - 1, near, near]
+    rows[np.arange(len(rows)), column] = np.choose(rng.integers(5, size=len(rows)), choices)
     return rows.clip(limits.min, limits.max).astype(device.int_type)

@@ -51,7 +51,8 @@ def case(name, shape, format, arch="portable", optimize=None, seed=0, max_flash=
         return np.column_stack([result.labels, result.labels, in_range, scores]).astype(np.int32)
 
     rows = probing_rows(device, X, seed, count)
-    entries = [("", rows, words(reference.run(device, rows), reference.in_range(device, rows)))]
+    result = reference.run(device, rows)
+    entries = [("", rows, words(result, result.answered))]
     if device.int_type:
         rows = probing_counts(device, X, seed)
         entries.append(("_int", rows, words(reference.run_int(device, rows), np.zeros(len(rows)))))

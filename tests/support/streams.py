@@ -7,11 +7,13 @@ import numpy as np
 
 from perceptc.harness import streams
 from perceptc.model import reference, scales
-from perceptc.model.calibrate import calibrate
+from perceptc.model.assemble import assemble
+from perceptc.model.frontends import Windows
+from perceptc.model.result import Status
 from perceptc.model.statistics import describe
-from perceptc.model.trained import Layer, Model
-from perceptc.model.window import PENDING, TOP, Band, Kind, Measure, Window
-from tests.support.models import COUNTS, KINDS, readings
+from perceptc.model.trained import Training
+from perceptc.model.window import TOP, Band, Kind, Measure, Window
+from tests.support.models import COUNTS, KINDS, changed, random_parts, readings
 
 PLAIN = ("mean", "spread", "min", "max", "change")
 
@@ -25,7 +27,7 @@ def random_windowed(seed, length, hop, channels=2, classes=3, *, hidden=0, gaps=
     if gaps:
         X[rng.random(count) < 0.1, 0] = np.nan
     described = describe(X, [f"c{j}" for j in range(channels)])
-    ranges = map(scales.roomy_range, described)
+    ranges = [(2 * each.low - each.high, 2 * each.high - each.low) for each in described]
     placed = tuple(scales.place(each, scales.finest_shift(each, TOP), TOP) for each in ranges)
     bands = [Band.around(2.1 * 120 ** rng.random(), quality) for quality in (1, 8)]
     kinds = [*((kind, None) for kind in PLAIN), *(("band", band) for band in bands)]
@@ -36,21 +38,15 @@ def random_windowed(seed, length, hop, channels=2, classes=3, *, hidden=0, gaps=
 
     rows = window.features(X)
     features = describe(rows, window.names)
-    scores = 1 if classes == 2 else classes
-    weights = rng.normal(size=(hidden or scores, len(measures))) / [f.spread or 1 for f in features]
-    weights[:, rng.choice(len(measures), unused, replace=False)] = 0
-    layers = [Layer(weights, rng.normal(size=len(weights)))]
-    if hidden:
-        layers.append(Layer(rng.normal(size=(scores, hidden)), rng.normal(size=scores)))
-    model = Model(features, tuple(range(classes)), tuple(layers), window=window)
-    return calibrate(model, rows), X
+    parts = random_parts(rng, Windows(features, window=window), classes, hidden, unused)
+    return assemble(parts, rows, Training(len(rows))), X
 
 
 def keeping(model, *names):
     """The model with weights only on the features that have one of the words in their name."""
     kept = [bool({*names} & {*feature.name.split()}) for feature in model.features]
     first = replace(model.layers[0], weights=model.layers[0].weights * kept)
-    return replace(model, layers=(first, *model.layers[1:]))
+    return changed(model, layers=(first, *model.layers[1:]))
 
 
 def probing_stream(device, X):
@@ -64,7 +60,7 @@ def pushed(device, samples):
     model, window = device.model, device.model.window
     result = reference.run(device, window.features(samples, used=model.used))
     words = np.zeros((len(samples), 1 + model.n_scores), np.int32)
-    words[:, 0] = PENDING
+    words[:, 0] = Status.PENDING
     ends = window.begins(len(samples)) + window.length - 1
     words[ends] = np.column_stack([result.labels, result.scores.view(np.int32)])
     return words

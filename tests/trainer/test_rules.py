@@ -1,10 +1,11 @@
 """Each rule and option against a textbook version of it."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 
 from perceptc import InputError, Perceptron, blobs
-from perceptc.model.trained import pairs
 from perceptc.trainer.choices import MULTICLASS, RULES
 
 
@@ -17,7 +18,9 @@ def textbook(X, y, weight, rule, multiclass, epochs, rate, margin, batch):
     rows, classes = np.c_[X, np.ones(len(X))], y.max() + 1
     joint = multiclass == "joint" and classes > 2 and rule != "delta"
     if multiclass == "ovo" or classes == 2:
-        targets = np.array([(y == b) * 1 - (y == a) for a, b in pairs(classes)]).T
+        targets = np.array(
+            [(y == b) * 1 - (y == a) for a, b in list(combinations(range(classes), 2))]
+        ).T
     else:
         targets = np.where(y[:, None] == np.arange(classes), 1, -1)
     margin *= np.square(rows).sum(axis=1).mean() * weight.mean()

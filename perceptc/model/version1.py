@@ -1,0 +1,61 @@
+"""Migrates a model file of version 1, which holds neither integers nor rows to measure them on."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from perceptc.errors import InputError
+from perceptc.model import document
+from perceptc.model.assemble import assemble
+from perceptc.model.features import Feature
+from perceptc.model.frontends import Frontend, Rows, Windows
+from perceptc.model.heads import Label, Largest, Vote
+from perceptc.model.layers import Floats, Layer
+from perceptc.model.parts import Parts
+from perceptc.model.trained import Model, Training
+from perceptc.model.window import Window
+
+
+@dataclass
+class _Layer:
+    weights: Floats
+    bias: Floats
+    peaks: tuple[float, ...] = ()
+
+
+@dataclass
+class _File:
+    features: tuple[Feature, ...]
+    classes: tuple[Label, ...]
+    layers: tuple[_Layer, ...]
+    decision: Literal["largest", "vote"] = "largest"
+    label_column: str | None = None
+    named_features: bool = True
+    training: Training = field(default_factory=Training)
+    window: Window | None = None
+
+
+def migrate(fields: dict[str, Any]) -> Model:
+    """Keep the weights as they are, and round them anew."""
+    old = document.convert(_renamed(fields), _File)
+    frontend: Frontend = Rows(old.features, old.named_features, old.label_column)
+    if old.window:
+        frontend = Windows(old.features, old.named_features, old.label_column, window=old.window)
+    layers = tuple(Layer(k.weights.astype(float), k.bias.astype(float)) for k in old.layers)
+    head = Vote(old.classes) if old.decision == "vote" else Largest(old.classes)
+    peaks = [np.array(layer.peaks) for layer in old.layers[:-1]]
+    for each, layer in zip(peaks, layers, strict=False):
+        if each.shape != layer.bias.shape or not ((each >= 0) & (each < 1e150)).all():
+            raise InputError("the peaks of its hidden layer do not match its units")
+    training = replace(old.training, version="0.1.0")
+    return assemble(Parts(frontend, layers, head), None, training, peaks=peaks)
+
+
+def _renamed(value: Any) -> Any:
+    """A feature's `may_be_missing` was called `gaps`."""
+    if isinstance(value, dict):
+        return {"may_be_missing" if k == "gaps" else k: _renamed(v) for k, v in value.items()}
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        return [_renamed(each) for each in value]
+    return value
