@@ -23,7 +23,7 @@ pickle.dump((scaler, model), open("model.pickle", "wb"))
 # A child starts with its parent's peak memory, so even the data is made in a process of its own.
 MAKE = """
 import sys, numpy
-from perceptc.data.blobs import blobs
+from perceptc.data.sets.blobs import blobs
 X, y = blobs(int(sys.argv[2]), noise=1, dimensions=int(sys.argv[3]))
 names = ",".join([*(f"x{n}" for n in range(X.shape[1])), "label"])
 forms = ["%.4f"] * X.shape[1] + ["%d"]

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from perceptc.api.outputs import keep_inputs
-from perceptc.data.blobs import blobs
-from perceptc.data.bundled import BUNDLED, bundled_path
 from perceptc.data.dataset import Dataset
-from perceptc.data.fetch import download
 from perceptc.data.read import Sources, read_training
+from perceptc.data.sets.blobs import blobs
+from perceptc.data.sets.bundled import BUNDLED, bundled_path
+from perceptc.data.sets.fetch import download
 from perceptc.data.split import stratified_split
 from perceptc.data.write import csv_of
 from perceptc.errors import InputError

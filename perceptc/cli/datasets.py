@@ -7,8 +7,8 @@ import click
 
 from perceptc.cli import _options, _reading
 from perceptc.cli._output import count, note, print_json, print_table
-from perceptc.data.bundled import BUNDLED
-from perceptc.data.fetch import REMOTE
+from perceptc.data.sets.bundled import BUNDLED
+from perceptc.data.sets.fetch import REMOTE
 from perceptc.errors import InputError
 
 _output = click.option("-o", "--output", type=_options.PATH, help="[default: NAME.csv]")

@@ -16,7 +16,7 @@ class Dataset:
     """A table of readings, in the order of its files."""
 
     X: NDArray[np.float32]
-    """One C-ordered row per sample. NaN is a gap."""
+    """One C-ordered row per sample. NaN is a missing value."""
     y: NDArray[np.intp] | None
     """Each row's index in `classes`, if labels were read."""
     classes: tuple[Label, ...]
@@ -33,7 +33,7 @@ class Dataset:
     starts: NDArray[np.intp] = field(default_factory=lambda: np.zeros(1, np.intp))
     """The first row of each run of consecutive samples."""
     groups: NDArray[np.intp] | None = None
-    """Each row's group, numbered from 0, if a group column was read."""
+    """Each row's group, numbered from 0, if the data shows which rows were recorded together."""
     group_column: str | None = None
     weights: NDArray[np.float64] | None = None
     """Each row's weight in training, if a column of weights was read."""
@@ -45,6 +45,8 @@ class Dataset:
     """The readings that were declared to mean a missing value. `X` has NaN in their place."""
     rate: float | None = None
     """Samples a second, if the files or the user said."""
+    mixed_rates: str | None = None
+    """Says which files' clocks disagree about the rate, if any do. Windows cannot be cut then."""
     targets: NDArray[np.float64] | None = None
     """For a regression, the number to estimate for each row. There are then no classes."""
 
@@ -66,5 +68,9 @@ class Dataset:
 
     @property
     def gaps(self) -> int:
+        return self.missing_values
+
+    @property
+    def missing_values(self) -> int:
         """How many readings are missing."""
         return sum(int(np.count_nonzero(np.isnan(part))) for part in np.array_split(self.X, 64))

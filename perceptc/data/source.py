@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO, cast
 
-from perceptc.data.bundled import BUNDLED, bundled_path
+from perceptc.data.sets.bundled import BUNDLED, bundled_path
 from perceptc.data.skips import Skips
 from perceptc.errors import InputError
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,6 +12,13 @@ from numpy.typing import NDArray
 from perceptc.data.dataset import Dataset
 
 _CELLS = 1 << 16  # Cells turned into text at once.
+# What a spreadsheet would run. Signed words and numbers, such as +x and -1, are left as they are.
+_FORMULA = re.compile(r"[=@\t\r]|[+-](?![\w. ]*\Z)")
+
+
+def as_cell(text: object) -> str:
+    """A name or a label for a CSV file, with an apostrophe before it if it looks like a formula."""
+    return f"'{text}" if _FORMULA.match(str(text)) else str(text)
 
 
 def csv_of(dataset: Dataset, rows: NDArray[np.intp]) -> Iterator[bytes]:

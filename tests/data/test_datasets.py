@@ -7,9 +7,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import numpy as np
 import pytest
 
-from perceptc.data.blobs import blobs
-from perceptc.data.fetch import REMOTE
 from perceptc.data.read import read_training
+from perceptc.data.sets.blobs import blobs
+from perceptc.data.sets.fetch import REMOTE
 from tests.support.cli import perceptc
 
 

@@ -1,0 +1,1 @@
+"""The data sets that perceptc carries, generates or fetches."""
