@@ -17,8 +17,8 @@ from .api.project import export_project as export_project
 from .api.train import train as train
 from .api.verify import verify as verify
 from .api.verify import verify_all as verify_all
-from .data.blobs import blobs as blobs
 from .data.read import read_training as read_training
+from .data.sets.blobs import blobs as blobs
 from .data.split import stratified_split as stratified_split
 from .errors import InputError as InputError
 from .errors import PerceptcError as PerceptcError

@@ -2,7 +2,6 @@
 
 import json
 import random
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,10 +9,12 @@ import pytest
 from perceptc import Perceptron, files
 from perceptc.codegen.header import render_header
 from perceptc.errors import InputError
-from perceptc.model.file import VERSION, load
+from perceptc.model import fixed
+from perceptc.model.document import VERSION
+from perceptc.model.file import load
 from perceptc.model.formats import FORMATS
 from perceptc.model.quantise import quantise
-from tests.support.models import random_model
+from tests.support.models import changed, random_model
 
 
 @pytest.fixture
@@ -22,7 +23,9 @@ def path(tmp_path):
     return tmp_path / "model.json"
 
 
-@pytest.mark.parametrize("shape", [{"classes": 2}, {"vote": True, "gaps": 2}, {"hidden": 4}])
+@pytest.mark.parametrize(
+    "shape", [{"classes": 2}, {"vote": True, "gaps": 2}, {"hidden": (4, 3)}, {"classes": 0}]
+)
 def test_a_model_comes_back_exactly(tmp_path, shape):
     model, X = random_model(1, **shape)
     model.save(tmp_path / "a.json")
@@ -35,7 +38,7 @@ def test_a_model_comes_back_exactly(tmp_path, shape):
 
 @pytest.mark.parametrize("classes", [(False, True), (1, 2), (0.5, 1.0), ("[\n 1,\n 2]", "übel")])
 def test_labels_keep_their_type(tmp_path, classes):
-    replace(random_model(0, classes=2)[0], classes=classes).save(tmp_path / "a.json")
+    changed(random_model(0, classes=2)[0], classes=classes).save(tmp_path / "a.json")
     assert repr(load(tmp_path / "a.json").classes) == repr(classes)
 
 
@@ -62,12 +65,16 @@ def test_a_file_saved_by_a_windows_editor_opens(path, encoding):
         (lambda d: d.pop("version"), "no valid version"),
         (lambda d: d.pop("kind"), "not a perceptc model"),
         (lambda d: d.pop("layers"), "layers"),
-        (lambda d: d["features"].pop(), "weights of layer 1"),
-        (lambda d: d["classes"].append(9), "cannot decide"),
+        (lambda d: d["frontend"]["features"].pop(), "weights of layer 1"),
+        (lambda d: d["head"]["classes"].append(9), "needs 4"),
         (lambda d: d["layers"][0]["weights"][0].pop(), "damaged"),
-        (lambda d: d["layers"][0]["peaks"].pop(), "peaks"),
+        (lambda d: d["layers"][1].update(bias=[0, 0, 1]), "changed after"),
+        (lambda d: d["chains"]["int8"]["scales"][0].update(offset=1), "changed after"),
+        (lambda d: d["chains"]["int8"]["layers"][1].update(bias=[0, 0, 2**31]), "overflow"),
+        (lambda d: d["chains"]["int8"]["layers"][1].update(weights=[[128] * 3] * 3), "cannot"),
+        (lambda d: d["measured"].pop("int8"), "not measured"),
         (lambda d: d["layers"][1].update(bias=[0, 0, float("nan")]), "not finite"),
-        (lambda d: d["features"][0].update(low=1e30), "statistics"),
+        (lambda d: d["frontend"]["features"][0].update(low=1e30), "statistics"),
     ],
 )
 def test_damage_is_named(path, damage, message):
@@ -88,6 +95,18 @@ def test_a_mangled_file_exports_or_is_refused_in_words(path):
         except InputError:
             refused += 1
     assert 100 < refused < 300
+
+
+def test_a_later_quantiser_cannot_change_a_saved_model(path, monkeypatch):
+    before = quantise(load(path)).fingerprint
+    monkeypatch.setitem(fixed.ROOMS, "int16", (fixed.Room(9, 9),))
+    assert quantise(changed(load(path))).fingerprint != before
+    assert quantise(load(path)).fingerprint == before
+
+
+def test_a_name_that_is_not_text_is_refused(tmp_path):
+    with pytest.raises(InputError, match="not text"):
+        changed(random_model(0, classes=2)[0], classes=("a", "b\ud800")).save(tmp_path / "a.json")
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(path):
