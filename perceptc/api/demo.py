@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from perceptc.api.export import export
-from perceptc.api.outputs import default_output
 from perceptc.api.train import Trained, train
 from perceptc.api.verify import verify
-from perceptc.data.bundled import bundled_path
+from perceptc.data.sets.bundled import bundled_path
 from perceptc.evaluation.fitting import Progress
-from perceptc.files import StrPath, write
+from perceptc.files import Mark, StrPath, check_output, write
 from perceptc.harness.report import Report
 from perceptc.model.formats import FORMATS
 from perceptc.targets.emulate import can_emulate
@@ -30,15 +29,20 @@ class Demo:
     """One for each format."""
 
 
-def demo(folder: StrPath = "perceptc-demo", progress: Progress = None) -> Demo:
+def demo(
+    folder: StrPath = "perceptc-demo", progress: Progress = None, *, force: bool = False
+) -> Demo:
     """Leave a data file, its model and its header in `folder`, and verify every format."""
     target = "microbit" if can_emulate(load_target("microbit")) else "host"
     data = Path(folder, f"{DATA}.csv")
-    model, header = (default_output(data.with_suffix(suffix)) for suffix in (".json", ".h"))
-    if not data.exists():
-        write(data, bundled_path(DATA).read_bytes())
-    trained = train(data, model)
-    export(model, header, name=DATA, target=target)
+    model, header = data.with_suffix(".json"), data.with_suffix(".h")
+    rows = bundled_path(DATA).read_bytes()
+    check_output(data, rows, force=force)
+    check_output(model, Mark.MODEL, force=force)
+    check_output(header, Mark.SOURCE, force=force)
+    write(data, rows)
+    trained = train(data, model, force=force)
+    export(model, header, name=DATA, target=target, force=force)
     reports: list[Report] = []
     for format in FORMATS:
         if progress:

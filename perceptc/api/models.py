@@ -1,10 +1,10 @@
 """Every step takes a model in any of its forms."""
 
 import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from perceptc.api.outputs import is_data_name
 from perceptc.errors import InputError
 from perceptc.files import StrPath
 from perceptc.model.file import load
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from perceptc.trainer.estimator import Perceptron
 
 ModelLike: TypeAlias = "Perceptron | Model | StrPath"
+_DATA_SUFFIX = re.compile(r"\.(csv|tsv|txt|log|data?|arff|gz|zip|np[yz]|xlsx?|ods)", re.IGNORECASE)
 
 
 def as_model(model: ModelLike) -> Model:
@@ -35,7 +36,7 @@ def _load(path: Path) -> Model:
     try:
         return load(path)
     except InputError as error:
-        if is_data_name(path):
+        if _DATA_SUFFIX.fullmatch(path.suffix):
             remedy = "The model, from `perceptc train`, comes first, and the data after it."
         elif path.suffix in (".pkl", ".pickle", ".joblib"):
             remedy = "Load it in Python, and convert it with perceptc.from_sklearn."

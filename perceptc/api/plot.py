@@ -6,15 +6,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from perceptc.api.models import ModelLike, as_model
-from perceptc.api.outputs import keep_inputs
 from perceptc.api.predict import read_rows
-from perceptc.data.bundled import BUNDLED
 from perceptc.data.dataset import Dataset
 from perceptc.data.read import Sources
+from perceptc.data.sets.bundled import BUNDLED
 from perceptc.errors import InputError, ToolError
 from perceptc.evaluation.metrics import measure
 from perceptc.evaluation.splitting import sample
-from perceptc.files import StrPath, replacing
+from perceptc.files import Mark, StrPath, check_output, replacing
 from perceptc.model.trained import Model
 from perceptc.plots import KINDS, Kind
 from perceptc.plots.plane import plane
@@ -36,6 +35,7 @@ def plot(
     *,
     kinds: Kind | Sequence[Kind] = (),
     features: Sequence[str | int] = (),
+    force: bool = False,
     **reading: Any,
 ) -> "Figure":
     """Draw pictures side by side, and save them to `output`, a .png or .svg, if it is given.
@@ -51,7 +51,7 @@ def plot(
     suffix = Path(output).suffix.lower() if output is not None else ".png"
     if suffix not in _METADATA:
         raise InputError(f"Cannot tell the picture format of {output}. End it in .png or .svg.")
-    keep_inputs(output, model, data)
+    check_output(output, Mark.PICTURE, model, data, reading.get("labels"), force=force)
     model = as_model(model)
     data = data or (model.training.bundled if model.training.bundled in BUNDLED else None)
     kinds = _choose([kinds] if isinstance(kinds, str) else kinds, model, bool(data))

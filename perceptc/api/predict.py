@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -11,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptc.api.models import ModelLike, as_model
-from perceptc.api.outputs import keep_inputs
 from perceptc.data.dataset import Dataset
 from perceptc.data.read import Sources, read_for
 from perceptc.data.windows import cut
-from perceptc.files import StrPath, replacing
+from perceptc.data.write import as_cell
+from perceptc.files import Mark, StrPath, check_output, replacing
 from perceptc.model import reference
 from perceptc.model.formats import Format
 from perceptc.model.heads import Label
@@ -24,8 +23,6 @@ from perceptc.model.result import Result, Status
 from perceptc.model.trained import Model
 
 _CELLS = 1 << 16  # Cells turned into text at once.
-# What a spreadsheet would run. Signed words and numbers, such as +x and -1, are left as they are.
-_FORMULA = re.compile(r"[=@\t\r]|[+-](?![\w. ]*\Z)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +48,7 @@ class Predictions:
         """Yield UTF-8 CSV in pieces. Floats have the digits that it takes to read them back."""
         names = self.model.head.score_names if scores else []
         yield _csv([["prediction", *names]])
-        cells = np.array([*map(_as_text, self.model.classes), ""], object)
+        cells = np.array([*map(as_cell, self.model.classes), ""], object)
         step = max(1, _CELLS // (1 + len(names)))
         for start in range(0, len(self.scores), step):
             labels = self.result.labels[start : start + step]
@@ -68,6 +65,7 @@ def predict(
     *,
     format: Format | None = None,
     scores: bool = False,
+    force: bool = False,
     **reading: Any,
 ) -> Predictions:
     """Predict the class of each row in `data`, and write CSV to `output` if it is given.
@@ -75,7 +73,7 @@ def predict(
     With `format`, the scores are those of a device. `scores` adds them to the CSV. Other keywords
     go to the reader.
     """
-    keep_inputs(output, model, data)
+    check_output(output, Mark.PREDICTIONS, model, data, reading.get("labels"), force=force)
     model = as_model(model)
     dataset = read_rows(model, data, labelled=False, **reading)
     result = run(model, dataset.X, format)
@@ -111,10 +109,6 @@ def unscored_notes(model: Model, result: Result) -> list[str]:
         f"No prediction for {len(rows):,} of {len(result.labels):,} {which}: "
         "a reading that the model needs is missing or not finite."
     ]
-
-
-def _as_text(label: Label) -> str:
-    return f"'{label}" if isinstance(label, str) and _FORMULA.match(label) else str(label)
 
 
 def _csv(rows: list[list[Any]]) -> bytes:

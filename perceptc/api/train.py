@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from perceptc.api.glitches import without_glitches
-from perceptc.api.outputs import keep_data, keep_inputs
 from perceptc.data.dataset import Dataset
 from perceptc.data.read import Sources, read_training
 from perceptc.errors import InputError
@@ -13,7 +12,7 @@ from perceptc.evaluation.fitting import Progress, fit
 from perceptc.evaluation.metrics import Evaluation, measure
 from perceptc.evaluation.splitting import hold_out, sample
 from perceptc.features.windows import windowed
-from perceptc.files import StrPath
+from perceptc.files import Mark, StrPath, check_output
 from perceptc.model.formats import Format
 from perceptc.model.trained import Model
 from perceptc.trainer.estimator import Perceptron
@@ -52,6 +51,7 @@ def train(
     format: Format | None = None,
     target: "Target | StrPath | None" = None,
     max_flash: int | None = None,
+    force: bool = False,
     progress: Progress = None,
     **options: Any,
 ) -> Trained:
@@ -70,8 +70,7 @@ def train(
         raise InputError("--format, --target and --max-flash steer --tune. Add it, or omit them.")
     if window is None and (hop, features) != (None, None):
         raise InputError("--hop and --features describe a --window. Add it, or omit them.")
-    keep_inputs(output, data, target)
-    keep_data(output)
+    check_output(output, Mark.MODEL, data, target, options.get("labels"), force=force)
     settings, reading = sort_options(options)
     if isinstance(data, Dataset) and reading:
         raise InputError(f"{', '.join(reading)} cannot apply to data that has already been read.")

@@ -6,7 +6,11 @@ the API inside their functions, so that `--help` starts quickly.
 
 import io
 import os
+import signal
 import sys
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -16,48 +20,75 @@ import click
 from perceptc.cli._output import note
 from perceptc.errors import PerceptcError, ToolError
 
-# What a shell reports for these signals. Click would use 1, which here means a mismatch.
-INTERRUPTED = 130
+# A shell reports 128 plus the signal's number. Click would use 1, which here means a mismatch.
+SIGNALLED = 128
 PIPE_CLOSED = 141
 
 
-class Commands(click.Group):
-    """Finds subcommands by file name, and turns failures into a message and an exit status."""
+class Subcommands(Mapping[str, click.Command]):
+    """Finds subcommands by file name, and imports each when it is first needed."""
 
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(path.stem for path in Path(__file__).parent.glob("[!_]*.py"))
+    def __iter__(self) -> Iterator[str]:
+        return (path.stem for path in Path(__file__).parent.glob("[!_]*.py"))
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        command: click.Command = import_module(f"{__name__}.{cmd_name}").command
-        command.name = cmd_name
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __getitem__(self, name: str) -> click.Command:
+        if name not in iter(self):
+            raise KeyError(name)
+        command: click.Command = import_module(f"{__name__}.{name}").command
+        command.name = name
         return command
 
-    def resolve_command(
-        self, ctx: click.Context, args: list[str]
-    ) -> tuple[str | None, click.Command | None, list[str]]:
-        names = self.list_commands(ctx)
-        if args[0] not in names and not args[0].startswith("-") and not ctx.resilient_parsing:
-            from difflib import get_close_matches
 
-            close = get_close_matches(args[0].lower(), names, 1)
-            hint = f"Did you mean {close[0]!r}?" if close else f"Choose from {', '.join(names)}."
-            ctx.fail(f"No such command {args[0]!r}. {hint}")
-        return super().resolve_command(ctx, args)
+class Stopped(KeyboardInterrupt):
+    """A signal asked the program to end. It cleans up as it does after Ctrl-C."""
+
+
+@contextmanager
+def _stopping_on_signals() -> Iterator[None]:
+    """Raise `Stopped` on SIGTERM and SIGHUP, unless they are ignored, as under nohup."""
+
+    def stop(number: int, _: object) -> None:
+        for each in numbers:
+            signal.signal(each, lambda *_: None)  # A second signal must not cut the clean-up short.
+        raise Stopped(number)
+
+    numbers = [
+        each
+        for each in signal.Signals
+        if each.name in ("SIGTERM", "SIGHUP")
+        and signal.getsignal(each) == signal.SIG_DFL
+        and threading.current_thread() is threading.main_thread()
+    ]
+    for each in numbers:
+        signal.signal(each, stop)
+    try:
+        yield
+    finally:
+        for each in numbers:
+            signal.signal(each, signal.SIG_DFL)
+
+
+class Main(click.Group):
+    """Turns failures into a message and an exit status."""
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
             try:
-                return super().invoke(ctx)
+                with _stopping_on_signals():
+                    return super().invoke(ctx)
             finally:
                 sys.stdout.flush()
         except PerceptcError as error:
             note(f"Error: {error}")
             ctx.exit(error.exit_status)
+        except Stopped as stopped:
+            ctx.exit(SIGNALLED + stopped.args[0])
         except (KeyboardInterrupt, click.Abort):
             note("\nInterrupted.")
-            ctx.exit(INTERRUPTED)
+            ctx.exit(SIGNALLED + signal.SIGINT)
         except BrokenPipeError:
             # Python flushes once more on the way out, and would complain again.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -68,9 +99,10 @@ class Commands(click.Group):
 
 
 @click.group(
-    cls=Commands,
+    cls=Main,
+    commands=Subcommands(),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    epilog="Exit status: 0 fine, 1 the device disagrees or runs another model, "
+    epilog="Exit status: 0 fine, 1 a check does not hold, as when the device disagrees, "
     "2 bad input or usage, 3 trouble with a link or a tool.",
 )
 @click.version_option(package_name="perceptc")

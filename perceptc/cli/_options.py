@@ -82,6 +82,10 @@ max_flash = click.option(
 force = click.option(
     "--force",
     is_flag=True,
-    help="Accept a format that agrees with the trained model on under 97% of its training rows.",
+    help="Accept a format that agrees with the trained model on under 97% of its training rows, "
+    "and replace files that perceptc did not write.",
+)
+overwrite = click.option(
+    "--force", is_flag=True, help="Replace an output file that perceptc did not write."
 )
 json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,28 +10,44 @@ from contextlib import contextmanager
 
 import click
 
+from perceptc.cli._flags import with_flags
+
 _QUIET_SECONDS = 0.3  # Work that ends sooner shows no progress.
 _REDRAW_SECONDS = 0.1
 _BAR = 30
+# What steers a terminal: control codes but for the line feed, and marks that reorder text.
+_CONTROL = re.compile("[\0-\t\v-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Show control codes as escapes. Labels and names come from files, and may hold any."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def say(text: str = "") -> None:
+    """Print a line of the result."""
+    click.echo(printable(text))
 
 
 def note(text: str) -> None:
     """Tell the user something that is not part of the result."""
-    click.echo(text, err=True)
+    click.echo(printable(with_flags(text)), err=True)
 
 
 def print_json(value: object) -> None:
-    """Print plain values, paths and dataclasses."""
+    """Print plain values, paths and dataclasses. Notes read as they do on the terminal."""
 
     def plain(each: object) -> object:
         return os.fspath(each) if isinstance(each, os.PathLike) else vars(each)
 
+    if isinstance(value, dict) and "notes" in value:
+        value = value | {"notes": list(map(with_flags, value["notes"]))}
     click.echo(json.dumps(value, indent=2, default=plain))
 
 
 def print_table(rows: Iterable[Sequence[object]], align: str = "") -> None:
     """Print rows in columns. `align` has `<` or `>` per column, and its last mark repeats."""
-    cells = [[str(cell) for cell in row] for row in rows]
+    cells = [[printable(str(cell)).replace("\n", "\\n") for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     marks = align.ljust(len(widths), align[-1:] or "<")
     for row in cells:
@@ -51,6 +68,7 @@ def status_line() -> Iterator[Callable[[str], None]]:
 
     def show(line: str) -> None:
         nonlocal due, width
+        line = printable(line)
         if time.monotonic() >= due and sys.stderr.isatty():
             due, width = time.monotonic() + _REDRAW_SECONDS, max(width, len(line))
             click.echo(f"\r{line:{width}}", err=True, nl=False)

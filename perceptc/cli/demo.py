@@ -18,7 +18,8 @@ from perceptc.cli._output import note, progress
     show_default=True,
     help="Where to leave the data, the model and the header.",
 )
-def command(output: Path) -> None:
+@_options.overwrite
+def command(output: Path, force: bool) -> None:
     """Train on real data, build firmware, and check it bit for bit on an emulated micro:bit."""
     from perceptc.api.demo import DATA, demo
     from perceptc.cli.train import print_dataset, print_trained
@@ -26,7 +27,7 @@ def command(output: Path) -> None:
 
     note(f"Training on {DATA}, then building and verifying firmware in each format.")
     with progress("Verifying") as update:
-        result = demo(output, update)
+        result = demo(output, update, force=force)
     print_dataset(result.trained.dataset)
     print_trained(result.trained)
     for report in result.reports:
@@ -35,7 +36,7 @@ def command(output: Path) -> None:
     if result.target == "host":
         click.echo(
             "\nThat ran on the `host` target, a process on this computer. For an emulated "
-            "micro:bit, install the extra: pip install 'perceptc[firmware]'"
+            "micro:bit, install the extra: pip install '.[firmware]'"
         )
     click.echo(
         f"\nLeft in {output}: {', '.join(file.name for file in result.files)}\n"

@@ -28,12 +28,12 @@ from perceptc.plots import KINDS
     help="Two features for the axes of boundary and updates.  [default: a projection]",
 )
 @click.option("-o", "--output", type=_options.PATH, help="A .png or .svg.  [default: plot.png]")
+@_options.overwrite
 @_reading.options(labelled=True)
 def command(model: Path, data: tuple[str, ...], output: Path | None, **options: Any) -> None:
     """Draw MODEL. The boundary, updates and confusion pictures need labelled DATA."""
-    from perceptc.api.outputs import default_output
     from perceptc.api.plot import plot
 
-    output = output or default_output("plot.png")
+    output = output or Path("plot.png")
     plot(model, data, output, **_options.given(options))
     note(f"Wrote {output}.")

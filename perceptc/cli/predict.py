@@ -16,6 +16,7 @@ from perceptc.cli._output import note, progress
 @_options.format(None, "Compute as a device would.  [default: as the trained model does]")
 @click.option("--scores", is_flag=True, help="Add a column for each score, with every digit.")
 @click.option("-o", "--output", type=_options.PATH, help="[default: standard output]")
+@_options.overwrite
 @_reading.options()
 def command(
     model: Path, data: tuple[str, ...], scores: bool, output: Path | None, **options: Any

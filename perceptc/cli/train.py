@@ -8,6 +8,7 @@ import click
 
 from perceptc.cli import _learning, _options, _reading
 from perceptc.cli._output import count, note, print_json, print_table, progress
+from perceptc.files import Mark, check_output
 from perceptc.model.formats import WINDOW_FEATURES
 
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ _CANDIDATES_SHOWN = 5  # Of each size. --json has them all.
 @_options.target(required=False, help="With --tune: the board to estimate flash and speed for.")
 @_options.format(None, "With --tune: the format to estimate them for.  [default: int16]")
 @_options.max_flash
+@_options.overwrite
 @_options.json
 def command(data: tuple[str, ...], output: Path | None, as_json: bool, **options: Any) -> None:
     """Train a model on DATA: files, - for standard input, or the name of a bundled set.
@@ -58,7 +60,6 @@ def command(data: tuple[str, ...], output: Path | None, as_json: bool, **options
     perceptc train gestures.csv --window 100 --hop 50
     perceptc train digits --tune --target uno
     """
-    from perceptc.api.outputs import default_output, keep_inputs
     from perceptc.api.train import sort_options, train
     from perceptc.data.read import read_training
 
@@ -66,9 +67,10 @@ def command(data: tuple[str, ...], output: Path | None, as_json: bool, **options
         raise click.UsageError("Standard output is for the report. Name a model file with -o.")
     if output is None and data[-1].endswith(".json") and not Path(data[-1]).exists():
         raise click.UsageError(f"There is no file {data[-1]}. To name the model, put -o before it.")
-    output = output or default_output("model.json")
-    keep_inputs(output, data)
+    output = output or Path("model.json")
+    check_output(output, Mark.MODEL, data, options.get("labels"), force=options["force"])
     steering = ("holdout", "window", "hop", "features", "tune", "target", "format", "max_flash")
+    steering += ("force",)
     how = {name: options.pop(name) for name in steering}
     settings, reading = sort_options(_options.given(options))
     with progress("Reading") as update:
@@ -91,7 +93,7 @@ def print_dataset(dataset: "Dataset") -> None:
     note(f"Read {count(len(dataset.X), 'row')}.")
     note(f"  {count(len(dataset.names), 'feature')}: {_some(dataset.names)}")
     note(f"  {len(dataset.classes):,} classes, from {labels}: {_some(dataset.classes)}")
-    if gaps := dataset.gaps:
+    if gaps := dataset.missing_values:
         note(f"  {count(gaps, 'gap')}, for which the training mean stands in")
     for line in dataset.notes:
         note(f"  {line}")

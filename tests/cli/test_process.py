@@ -52,7 +52,7 @@ def test_a_closed_pipe_ends_quietly(door):
 
 @posix
 def test_ctrl_c_ends_training_and_keeps_the_old_model():
-    Path("old.json").write_text("old")
+    Path("old.json").write_text(old := '{"kind": "perceptc model"}')
     command = [*PERCEPTC, "train", "iris", "--rule", "perceptron"]
     command += ["--epochs", "10000000", "-o", "old.json"]
     with subprocess.Popen(
@@ -64,4 +64,4 @@ def test_ctrl_c_ends_training_and_keeps_the_old_model():
         process.send_signal(signal.SIGINT)
         assert process.wait(20) == 130
         assert b"Traceback" not in process.stderr.read()
-    assert Path("old.json").read_text() == "old"
+    assert Path("old.json").read_text() == old
