@@ -23,7 +23,7 @@ from sklearn.preprocessing import StandardScaler
 import perceptc
 from perceptc.api.predict import run
 from perceptc.cli import main as command_line
-from perceptc.data.bundled import BUNDLED
+from perceptc.data.sets.bundled import BUNDLED
 
 HIDDEN = 32
 SPLITS = 5

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptc.api.train import train
-from perceptc.data.bundled import BUNDLED
+from perceptc.data.sets.bundled import BUNDLED
 from perceptc.model.trained import Model
 
 ROWS = 48
