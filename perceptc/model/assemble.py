@@ -1,14 +1,14 @@
 """Makes every `Model`: it checks the parts, rounds them, and measures what the rounding costs."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from perceptc.errors import InputError
-from perceptc.model import fixed, reference
+from perceptc.model import fixed
 from perceptc.model.chain import Chain
 from perceptc.model.features import plausible_rows
 from perceptc.model.float32 import round_to_float32
@@ -48,11 +48,14 @@ def assemble(
         raise InputError("A model cannot be measured without any rows.")
     peaks = _hidden_peaks(parts, rows, peaks)
     rows = _sample(parts, rows)
-    trained = parts.run(rows)
+    ungated = replace(parts, gate=None) if parts.layers else parts  # A gate hides disagreement.
+    trained = ungated.run(rows)
 
     def candidates(format: Format) -> Iterator[Chain]:
         if format in chains:
             yield chains[format]
+        elif parts.gate and not parts.layers:
+            yield parts.gate.chain
         elif format == "float32":
             yield from filter(None, [round_to_float32(parts)])
         else:
@@ -62,7 +65,7 @@ def assemble(
     measured = dict.fromkeys(FORMATS, Agreement(0.0))
     for format in FORMATS:
         for chain in candidates(format):
-            agreement = parts.head.agreement(trained, reference.run_chain(parts, chain, rows))
+            agreement = parts.head.agreement(trained, ungated.run(rows, chain))
             if format not in rounded or _merit(agreement) > _merit(measured[format]):
                 rounded[format], measured[format] = chain, agreement
             if _merit(agreement) >= (True, _GOOD_AGREEMENT):
@@ -70,7 +73,7 @@ def assemble(
     return Model(
         **{each.name: getattr(parts, each.name) for each in fields(Parts)},
         training=training,
-        chains={format: chain for format, chain in rounded.items() if chain.fixed},
+        chains={format: chain for format, chain in rounded.items() if chain.fixed and parts.layers},
         measured=measured,
         measured_on="generated" if X is None else "training",
     )
@@ -96,7 +99,7 @@ def _hidden_peaks(parts: Parts, rows: NDArray[Any], known: Sequence[Floats]) -> 
 
 def _sample(parts: Parts, rows: NDArray[Any]) -> NDArray[Any]:
     products = sum(layer.weights.size for layer in parts.layers)
-    most = min(max(_MOST_PRODUCTS // products, _FEWEST_ROWS), MOST_ROWS)
+    most = min(max(_MOST_PRODUCTS // max(products, 1), _FEWEST_ROWS), MOST_ROWS)
     if len(rows) <= most:
         return rows
     classes = np.maximum(parts.run(rows).labels, 0)

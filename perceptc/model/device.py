@@ -29,15 +29,26 @@ class DeviceModel:
         return self.chain.fixed
 
     @property
+    def chains(self) -> tuple[Chain, ...]:
+        """Every chain that reads a row: that of the layers, and the gate's."""
+        gate = self.model.gate
+        return (self.chain, gate.chain) if gate and self.model.layers else (self.chain,)
+
+    @property
+    def used(self) -> tuple[int, ...]:
+        """The positions of the features that any chain reads."""
+        return tuple(sorted({j for chain in self.chains for j in chain.used}))
+
+    @property
     def fills(self) -> dict[int, float]:
         """The reading that a missing value stands for, at the positions where one may be."""
-        return fills(self.model.features, self.chain.used)
+        return fills(self.model.features, self.used)
 
     @property
     def markers(self) -> dict[float, tuple[int, ...]]:
         """For each reading that means a missing value, the used positions where it does."""
         positions: dict[float, tuple[int, ...]] = {}
-        for j in self.chain.used:
+        for j in self.used:
             for marker in self.model.features[j].markers:
                 positions[marker] = (*positions.get(marker, ()), j)
         return positions
@@ -52,7 +63,8 @@ class DeviceModel:
         high = max(*(feature.high for feature in features), *self.markers, 0)
         if low >= -(2**15) and high < 2**15:
             return "int16"
-        bounds = (low, high, *(bound for scale in self.chain.scales for bound in scale.bounds))
+        scales = [scale for chain in self.chains for scale in chain.scales]
+        bounds = (low, high, *(bound for scale in scales for bound in scale.bounds))
         return "int32" if max(map(abs, bounds)) < 2**24 else None
 
     @property
@@ -66,5 +78,7 @@ class DeviceModel:
         model = self.model
         labels = [str(label) for label in model.classes]
         inputs = model.frontend.identity(), self.fills, self.int_type
-        text = ascii((inputs, self.chain.identity(), model.head.template, labels))
+        head = model.head.template, labels, model.head.identity(self.chain)
+        gate = model.gate and model.gate.identity()
+        text = ascii((inputs, self.chain.identity(), head, gate))
         return int.from_bytes(hashlib.sha256(text.encode()).digest()[:4], "big")

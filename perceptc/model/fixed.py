@@ -46,7 +46,9 @@ def round_parts(parts: Parts, peaks: Sequence[Floats], format: Format, room: Roo
     features = [parts.features[j] for j in used]
     layers = [*parts.layers[:-1], parts.head.round_scores(parts.layers[-1], bits)]
     layers[0] = Layer(layers[0].weights[:, used], layers[0].bias)
-    scales = choose.input_scales(features, layers[0].weights, _top(len(used), bits), room.readings)
+    scales = choose.input_scales(
+        features, layers[0].weights, input_top(len(used), bits), room.readings
+    )
     limit = 2 ** (bits - 1) - 1  # Never -32768: two such products wrap a dual multiply.
 
     # What is known about the inputs of the layer that is being rounded:
@@ -58,8 +60,8 @@ def round_parts(parts: Parts, peaks: Sequence[Floats], format: Format, room: Roo
     rounded = []
     for number, layer in enumerate(layers):
         weights = _tamed(layer.weights * steps, constant)
-        gains = _largest_gains(weights, layer.bias - weights @ means, top, limit)
-        shift, next_top = 0, _top(len(gains), bits)
+        gains = largest_gains(weights, layer.bias - weights @ means, top, limit)
+        shift, next_top = 0, input_top(len(gains), bits)
         if number == len(layers) - 1:
             gains[:] = parts.head.gain(float(gains.min()))
         else:
@@ -83,7 +85,7 @@ def _tamed(weights: Floats, constant: NDArray[np.bool_]) -> Floats:
     return np.where(constant, np.clip(weights, -4 * most, 4 * most), weights)
 
 
-def _largest_gains(weights: Floats, bias: Floats, top: int, limit: int) -> Floats:
+def largest_gains(weights: Floats, bias: Floats, top: int, limit: int) -> Floats:
     """The most that each row can be multiplied by before a weight or a sum gets too large."""
     room = SUM_LIMIT * 0.99 - 2 * top * weights.shape[1]  # The rest is for rounding.
     demand = np.maximum(np.abs(weights).max(axis=1) / limit, reach(weights, bias, top) / room)
@@ -99,6 +101,6 @@ def _fit_hidden(gains: Floats, steps: Floats) -> tuple[Floats, int]:
     return np.minimum(gains, 2.0**shift / np.where(live, steps, steps.max())), shift
 
 
-def _top(n_inputs: int, bits: int) -> int:
+def input_top(n_inputs: int, bits: int) -> int:
     """The largest input of a layer. Wide layers trade input bits for weight bits."""
     return 255 if bits == 8 else (1 << min(15, 18 - (n_inputs - 1).bit_length() // 2)) - 1

@@ -5,7 +5,7 @@ its piece of the model file.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from enum import Enum
 from itertools import combinations
 from typing import Any, ClassVar, Literal
@@ -14,9 +14,11 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from perceptc.errors import InputError, option
 from perceptc.model import limits
-from perceptc.model.chain import Output
-from perceptc.model.layers import Layer
+from perceptc.model.calibration import Calibration
+from perceptc.model.chain import Chain, Output
+from perceptc.model.layers import Floats, Layer
 from perceptc.model.result import Result
 
 Label = str | bool | int | float
@@ -37,14 +39,22 @@ class Agreement:
         return min((self.overall, *self.by_class))
 
 
-class Classifier(msgspec.Struct, frozen=True, tag_field="kind"):
-    """What the heads that pick a class share. Ties go to the lowest index."""
+class HeadBase(msgspec.Struct, frozen=True, tag_field="kind"):
+    """What a head does unless it says otherwise.
 
-    task: ClassVar[Task] = "classify"
+    A kind adds `task`, `template`, `classes`, `n_scores`, `score_names`, `answers` and `agreement`.
+    """
+
+    rejected: ClassVar[str] = "(unknown)"
+    """The word for a row that the gate rejects."""
     agreeing: ClassVar[str] = "picks the trained model's class"
     """What it means that a format agrees."""
 
-    classes: tuple[Label, ...]
+    def extras(
+        self, scores: NDArray[Any], answers: NDArray[Any], chain: Chain | None
+    ) -> dict[str, NDArray[Any]]:
+        """What else it says about each row, for `Result.extras`."""
+        return {}
 
     def round_scores(self, layer: Layer, bits: int) -> Layer:
         """A last layer with the same answers, which is better to round to that many bits."""
@@ -58,6 +68,68 @@ class Classifier(msgspec.Struct, frozen=True, tag_field="kind"):
         """How to read fixed-point scores that lie within `reach` of 0, if their scale matters."""
         return None
 
+    def identity(self, chain: Chain) -> object:
+        """Plain values that change with anything that changes what a device says."""
+        return None
+
+    def fault(self) -> str | None:
+        """Say what is wrong with the head, if anything is."""
+        return None
+
+
+class Classifier(HeadBase, frozen=True):
+    """What the heads that pick a class share. Ties go to the lowest index."""
+
+    task: ClassVar[Task] = "classify"
+
+    classes: tuple[Label, ...]
+    calibration: Calibration | None = None
+
+    def answers(self, scores: NDArray[Any], output: Output | None = None) -> NDArray[np.intp]:
+        raise NotImplementedError
+
+    def leads(self, scores: NDArray[Any], answers: NDArray[np.intp]) -> NDArray[Any]:
+        """By how much each row's answer leads each class. It leads itself by 0."""
+        raise NotImplementedError
+
+    def least_lead(self, scores: NDArray[Any], answers: NDArray[np.intp]) -> NDArray[Any]:
+        """By how much each row's answer leads its closest rival."""
+        leads = self.leads(scores, answers)
+        leads[np.arange(len(leads)), answers] = leads.max(initial=0)
+        return np.asarray(leads.min(axis=1))
+
+    def extras(
+        self, scores: NDArray[Any], answers: NDArray[Any], chain: Chain | None
+    ) -> dict[str, NDArray[Any]]:
+        """The confidence, in percent."""
+        if self.calibration is None:
+            return {}
+        if chain is None:
+            shares = self.calibration.shares(self.least_lead(scores, answers), answers)
+            return {"confidence": np.rint(100 * shares).astype(np.uint8)}
+        steps = self.calibration.steps(chain)
+        leads = self.least_lead(steps.levels(scores), answers)
+        return {"confidence": steps.percent(leads, answers)}
+
+    def calibrated(self) -> Calibration:
+        """The calibration, or an error that says how to get one."""
+        if self.calibration is None:
+            raise InputError(
+                "This model has no calibration, so it cannot give a confidence. Train it again "
+                f"with this perceptc, on enough rows to cross-validate, and a {option('holdout')} "
+                "above 0. To calibrate a model that you import, give its rows' labels too."
+            )
+        return self.calibration
+
+    def probabilities(self, scores: Floats) -> Floats:
+        """Give each answer its confidence, and share the rest among the other classes."""
+        answers = self.answers(scores)
+        leads, least = self.leads(scores, answers), self.least_lead(scores, answers)
+        return self.calibrated().probabilities(leads, least, answers)
+
+    def identity(self, chain: Chain) -> object:
+        return self.calibration and astuple(self.calibration.steps(chain))
+
     def agreement(self, trained: Result, device: Result) -> Agreement:
         same = trained.labels == device.labels
         classes, count = trained.answers[trained.answered], len(self.classes)
@@ -66,12 +138,11 @@ class Classifier(msgspec.Struct, frozen=True, tag_field="kind"):
         return Agreement(float(same.mean()), tuple(shares.tolist()))
 
     def fault(self) -> str | None:
-        """Say what is wrong with the head, if anything is."""
         if not 2 <= len(self.classes) <= limits.MAX_CLASSES:
             return f"it has {len(self.classes):,} classes, not 2 to {limits.MAX_CLASSES:,}"
         if len(set(self.classes)) != len(self.classes):
             return "two classes have the same label"
-        return None
+        return self.calibration.fault(len(self.classes)) if self.calibration else None
 
 
 class Largest(Classifier, frozen=True, tag="largest"):
@@ -91,6 +162,11 @@ class Largest(Classifier, frozen=True, tag="largest"):
         if self.n_scores == 1:
             return (scores[:, 0] > 0).astype(np.intp)
         return np.asarray(scores.argmax(axis=1))
+
+    def leads(self, scores: NDArray[Any], answers: NDArray[np.intp]) -> NDArray[Any]:
+        if self.n_scores == 1:
+            scores = np.column_stack([np.zeros_like(scores), scores])
+        return np.asarray(np.take_along_axis(scores, answers[:, None], axis=1) - scores)
 
     def round_scores(self, layer: Layer, bits: int) -> Layer:
         """Take the same amount off every score, which leaves the largest one the largest.
@@ -141,13 +217,22 @@ class Vote(Classifier, frozen=True, tag="vote"):
     def answers(self, scores: NDArray[Any], output: Output | None = None) -> NDArray[np.intp]:
         return np.asarray(self.votes(scores).argmax(axis=1))
 
+    def leads(self, scores: NDArray[Any], answers: NDArray[np.intp]) -> NDArray[Any]:
+        """The score of each pair that the answer is in. It is below 0 where the answer lost."""
+        leads = np.zeros((len(scores), len(self.classes)), scores.dtype)
+        pairs = combinations(range(len(self.classes)), 2)
+        for score, (first, second) in zip(scores.T, pairs, strict=True):
+            np.copyto(leads[:, first], score, where=answers == second)
+            np.copyto(leads[:, second], -score, where=answers == first)
+        return leads
+
     def tie(self, border: Result) -> NDArray[np.float64]:
         factors = np.zeros(self.n_scores)
         factors[np.argmax((border.scores[0] > 0) != (border.scores[1] > 0))] = 1
         return factors
 
 
-class Value(msgspec.Struct, frozen=True, tag_field="kind", tag="value"):
+class Value(HeadBase, frozen=True, tag="value"):
     """A regression: the one score is the estimate."""
 
     task: ClassVar[Task] = "regress"
@@ -194,7 +279,24 @@ class Value(msgspec.Struct, frozen=True, tag_field="kind", tag="value"):
         return None
 
 
-Head = Largest | Vote | Value
+class Normal(HeadBase, frozen=True, tag="none"):
+    """An anomaly detector has no layers: a row is normal unless the gate rejects it."""
+
+    task: ClassVar[Task] = "anomaly"
+    rejected: ClassVar[str] = "anomaly"
+    template: ClassVar[str] = "normal"
+    classes: ClassVar[tuple[Label, ...]] = ("normal",)
+    n_scores: ClassVar[int] = 1
+    score_names: ClassVar[list[str]] = ["score"]
+
+    def answers(self, scores: NDArray[Any], output: Output | None = None) -> NDArray[np.intp]:
+        return np.zeros(len(scores), np.intp)
+
+    def agreement(self, trained: Result, device: Result) -> Agreement:
+        return Agreement(float(np.mean(trained.status == device.status)))
+
+
+Head = Largest | Vote | Value | Normal
 
 
 def plain_label(label: Any) -> Label:

@@ -1,4 +1,4 @@
-"""The parts of a model in full precision: a frontend, a chain of layers and a head."""
+"""The parts of a model in full precision: a frontend, layers, a head and perhaps a gate."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from perceptc.errors import InputError
-from perceptc.model.chain import Output
+from perceptc.model.arithmetic import forward
+from perceptc.model.chain import Chain
 from perceptc.model.features import Feature, without_markers
 from perceptc.model.frontends import Frontend, Windows
-from perceptc.model.heads import Head, Label, Task
+from perceptc.model.gate import Gate
+from perceptc.model.heads import Classifier, Head, Label, Task
 from perceptc.model.layers import Floats, Layer, layers_fault, outputs
 from perceptc.model.result import Result, Status
 from perceptc.model.window import Window
@@ -27,6 +29,7 @@ class Parts:
     layers: tuple[Layer, ...]
     """The first takes `reading - mean`, in the readings' own units."""
     head: Head
+    gate: Gate | None = None
 
     @property
     def features(self) -> tuple[Feature, ...]:
@@ -54,22 +57,31 @@ class Parts:
         return self.head.n_scores
 
     @property
-    def used(self) -> NDArray[np.bool_]:
-        """Which features have any weight. The others are never read."""
+    def weighted(self) -> NDArray[np.bool_]:
+        """Which features have any weight in the layers."""
+        if not self.layers:
+            return np.zeros(len(self.features), bool)
         return np.asarray(self.layers[0].weights.any(axis=0))
 
     @property
+    def used(self) -> NDArray[np.bool_]:
+        """Which features any part reads. A gate reads them all."""
+        return self.weighted | bool(self.gate)
+
+    @property
     def read(self) -> tuple[int, ...]:
-        """The positions of the used features. There is at least one, as C has no empty arrays."""
-        return tuple(np.flatnonzero(self.used).tolist()) or (0,)
+        """The positions of the weighted features: at least one, as C has no empty arrays."""
+        return tuple(np.flatnonzero(self.weighted).tolist()) or (0,)
 
     def fault(self) -> str | None:
         """Say what is wrong with the parts, or with how they fit, if anything is."""
-        return (
-            self.frontend.fault()
-            or self.head.fault()
-            or layers_fault(self.layers, len(self.features), self.n_scores)
-        )
+        if fault := self.frontend.fault() or self.head.fault():
+            return fault
+        if self.gate and (fault := self.gate.fault(len(self.features))):
+            return fault
+        if self.task == "anomaly":
+            return None if self.gate and not self.layers else "it is not a gate alone"
+        return layers_fault(self.layers, len(self.features), self.n_scores)
 
     def centred(self, X: ArrayLike) -> Floats:
         """The first layer's inputs: readings less their means. NaN marks an invalid reading."""
@@ -77,41 +89,68 @@ class Parts:
         rows -= [feature.mean for feature in self.features]
         if any(may_be_missing := [feature.may_be_missing for feature in self.features]):
             rows[np.isnan(rows) & may_be_missing] = 0
-        rows[:, ~self.used] = 0
+        rows[:, ~self.weighted] = 0
         rows[np.isinf(rows)] = np.nan
         return rows
 
     def blocks(self, rows: NDArray[Any]) -> Iterator[slice]:
         """Cut a table into blocks that are small enough to score at once."""
-        step = max(256, _BLOCK // max(max(layer.weights.shape) for layer in self.layers))
+        widths = [len(self.features), *(len(layer.bias) for layer in self.layers)]
+        step = max(256, _BLOCK // max(*widths, 64 if self.gate else 1))
         return (slice(start, start + step) for start in range(0, len(rows), step))
 
-    def run(self, X: ArrayLike) -> Result:
-        """Score rows of features in double precision."""
+    def run(self, X: ArrayLike, chain: Chain | None = None) -> Result:
+        """Score rows of features in double precision or, given a chain, just as a device does."""
         rows = self.frontend.table(X)
-        scores = np.empty((len(rows), self.n_scores))
+        status, extras = np.zeros(len(rows), np.int8), {}
+        if self.gate:
+            extras["novelty"] = novelty = np.empty(len(rows), np.int32)
+            for block in self.blocks(rows):
+                novelty[block] = self.gate.novelty(self.features, rows[block])
+            status[novelty < 0], status[novelty > self.gate.limit] = Status.INVALID, Status.UNKNOWN
+        if self.layers:
+            scores, valid = self._scores(rows, chain)
+            status[~valid & (status == Status.ANSWERED)] = Status.INVALID
+        else:
+            scores, valid = novelty[:, None].copy(), novelty >= 0
+        scores[~valid] = 0
+        answers = self.head.answers(scores, chain.output if chain else None)
+        answers[~valid] = 0
+        return Result(status, answers, scores, extras | self.head.extras(scores, answers, chain))
+
+    def _scores(
+        self, rows: NDArray[Any], chain: Chain | None
+    ) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+        """The scores of each row, and which rows have them."""
+        kind = np.float64 if chain is None else np.int32 if chain.fixed else np.float32
+        scores, valid = np.empty((len(rows), self.n_scores), kind), np.empty(len(rows), bool)
         with np.errstate(all="ignore"):
             for block in self.blocks(rows):
-                *_, scores[block] = outputs(self.layers, self.centred(rows[block]))
-        return self.result(scores, np.asarray(np.isfinite(scores).all(axis=1)))
-
-    def result(
-        self, scores: NDArray[Any], valid: NDArray[np.bool_], output: Output | None = None
-    ) -> Result:
-        """Let the head answer each row, and blank the rows that are not valid."""
-        scores[~valid] = 0
-        answers = self.head.answers(scores, output)
-        answers[~valid] = 0
-        status = np.where(valid, Status.ANSWERED, Status.INVALID).astype(np.int8)
-        return Result(status, answers, scores)
+                if chain:
+                    scores[block], valid[block], _ = forward(chain, self.features, rows[block])
+                else:
+                    *_, scores[block] = outputs(self.layers, self.centred(rows[block]))
+                    valid[block] = np.isfinite(scores[block]).all(axis=1)
+        return scores, valid
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """The label or the estimate of each row or, for the samples of a recording, each window."""
-        answers = self._all_valid(X).answers
+        """The label or the estimate of each row or, for the samples of a recording, each window.
+
+        Where a gate rejects the row, it is "(unknown)", "anomaly" or NaN.
+        """
+        result = self._all_valid(X)
         if not self.classes:
-            return answers
-        same_type = len({type(label) for label in self.classes}) == 1
-        return np.asarray(np.array(self.classes, None if same_type else object)[answers])
+            return np.where(result.answered, result.answers, np.nan)
+        labels = [*self.classes, self.head.rejected] if self.gate else list(self.classes)
+        same_type = len(set(map(type, labels))) == 1
+        chosen = np.where(result.answered, result.answers, -1)
+        return np.asarray(np.array(labels, None if same_type else object)[chosen])
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """The probability of each class. That of the predicted class is its confidence."""
+        if not isinstance(self.head, Classifier):
+            raise InputError("Only a classifier has probabilities.")
+        return self.head.probabilities(self._all_valid(X).scores)
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """The scores of each row, which for two classes are one number."""

@@ -11,6 +11,8 @@ def quantise(model: Model, format: Format = "int16", force: bool = False) -> Dev
     """The model in `format`. Unless forced, refuse one that agrees too little in any class."""
     if format not in FORMATS:
         raise InputError(f"There is no format {format!r}. Choose from {', '.join(FORMATS)}.")
+    if model.gate and not model.layers:
+        return DeviceModel(model, model.gate.chain)  # A gate has only its int16 form.
     chain = round_to_float32(model) if format == "float32" else model.chains.get(format)
     if chain is None:
         raise InputError(f"This model's numbers do not fit {format}. {_other_format(model)}.")

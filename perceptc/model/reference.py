@@ -1,34 +1,15 @@
-"""The host reference: a chip's arithmetic, step for step, in numpy.
+"""The host reference: what a header's functions return, bit for bit."""
 
-It shares nothing with the generated C but the constants, because their agreement is the check.
-"""
-
-from collections.abc import Sequence
-from typing import Any, NamedTuple
-
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from perceptc.errors import InputError
-from perceptc.model.chain import Chain
 from perceptc.model.device import DeviceModel
-from perceptc.model.features import Feature, Scale, fills, without_markers
-from perceptc.model.parts import Parts
 from perceptc.model.result import Result
-
-
-class Pass(NamedTuple):
-    """What a chain makes of some rows. In fixed point, doubles hold the whole numbers."""
-
-    scores: NDArray[Any]
-    valid: NDArray[np.bool_]
-    last_inputs: NDArray[Any]
-    """The inputs of the last layer."""
 
 
 def run(device: DeviceModel, X: ArrayLike) -> Result:
     """What `NAME_scores` gives for each row of features, which are taken as float32."""
-    return run_chain(device.model, device.chain, X)
+    return device.model.run(X, device.chain)
 
 
 def run_int(device: DeviceModel, X: ArrayLike) -> Result:
@@ -36,58 +17,3 @@ def run_int(device: DeviceModel, X: ArrayLike) -> Result:
     if device.int_type is None:
         raise InputError("This model has no integer entry: not all its features are whole numbers.")
     return run(device, X)
-
-
-def run_chain(parts: Parts, chain: Chain, X: ArrayLike) -> Result:
-    """The same as `run`, for a chain that is not in a model yet."""
-    rows = parts.frontend.table(X)
-    scores = np.empty((len(rows), parts.n_scores), np.int32 if chain.fixed else np.float32)
-    valid = np.empty(len(rows), bool)
-    for block in parts.blocks(rows):
-        scores[block], valid[block], _ = forward(chain, parts.features, rows[block])
-    return parts.result(scores, valid, chain.output)
-
-
-def forward(chain: Chain, features: Sequence[Feature], rows: NDArray[Any]) -> Pass:
-    """Pass rows of `features` through a chain."""
-    with np.errstate(all="ignore"):
-        readings = without_markers(rows.astype(np.float32), features)
-        for position, fill in fills(features, chain.used).items():
-            readings[np.isnan(readings[:, position]), position] = fill
-        for position, centre in chain.centres.items():
-            readings[:, position] -= np.float32(centre)
-        return (_fixed if chain.fixed else _float32)(chain, readings[:, chain.used])
-
-
-def integers(scales: Sequence[Scale], readings: NDArray[np.float32]) -> NDArray[np.float64]:
-    """Convert one column of readings per scale, whether they are in range or not."""
-    factors = np.array([2.0**scale.shift for scale in scales])
-    return np.asarray(np.trunc(readings * factors) - [scale.offset for scale in scales])
-
-
-def _fixed(chain: Chain, readings: NDArray[np.float32]) -> Pass:
-    """Doubles hold every product and sum here exactly, so the order of additions is free."""
-    valid = np.ones(len(readings), bool)
-    inputs = integers(chain.scales, readings)
-    for layer in chain.layers:
-        valid &= ((inputs >= 0) & (inputs <= layer.top)).all(axis=1)
-        inputs[~valid] = 0
-        sums = inputs @ layer.weights.T.astype(np.float64) + layer.bias
-        if layer is not chain.layers[-1]:
-            inputs = np.maximum(np.floor(sums / 2**layer.shift), 0)
-    return Pass(sums, valid, inputs)
-
-
-def _float32(chain: Chain, readings: NDArray[np.float32]) -> Pass:
-    """Each product and each sum is rounded. Terms are added in order, and the bias last."""
-    valid = np.ones(len(readings), bool)
-    inputs = np.ascontiguousarray(readings.T)
-    for layer in chain.layers:
-        sums = np.zeros((len(layer.bias), len(readings)), np.float32)
-        for column, value in zip(layer.weights.T, inputs, strict=True):
-            sums += column[:, None] * value
-        sums += layer.bias[:, None]
-        valid &= np.isfinite(sums).all(axis=0)
-        if layer is not chain.layers[-1]:
-            inputs = np.maximum(sums, np.float32(0))
-    return Pass(sums.T, valid, inputs.T)

@@ -29,7 +29,7 @@ class Result:
     """The index of a class or, for a regression, the estimate."""
     scores: NDArray[Any]
     extras: dict[str, NDArray[Any]] = field(default_factory=dict)
-    """What else the model's parts say about each row, by name."""
+    """What else the model's parts say about each row, by name: "novelty", "confidence"."""
 
     @property
     def answered(self) -> NDArray[np.bool_]:

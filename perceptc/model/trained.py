@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from perceptc import __version__
-from perceptc.files import StrPath
+from perceptc.files import Mark, StrPath, check_output
 from perceptc.model import document
 from perceptc.model.chain import Chain
 from perceptc.model.formats import FORMATS, Format
@@ -60,9 +60,10 @@ class Model(Parts):
     def checksum(self) -> str:
         """Ties the integers and the agreements to the weights that they were made from."""
         digest = hashlib.sha256()
-        for layers in (self.layers, *(chain.layers for chain in self.chains.values())):
-            for layer in layers:
-                digest.update(np.append(layer.weights, layer.bias).astype("<f8").tobytes())
+        arrays = [np.append(layer.weights, layer.bias) for layer in self.layers]
+        arrays += [np.append(k.weights, k.bias) for c in self.chains.values() for k in c.layers]
+        for array in arrays:
+            digest.update(array.astype("<f8").tobytes())
         scales = [(s.shift, s.offset) for chain in self.chains.values() for s in chain.scales]
         digest.update(ascii(([float(each.mean) for each in self.features], scales)).encode())
         return digest.hexdigest()[:16]
@@ -81,6 +82,7 @@ class Model(Parts):
             return "its agreement was not measured in every format"
         return None
 
-    def save(self, path: StrPath) -> None:
-        """Write the model file, in one step."""
+    def save(self, path: StrPath, *, force: bool = False) -> None:
+        """Write the model file, in one step. Only `force` replaces a file of another kind."""
+        check_output(path, Mark.MODEL, force=force)
         document.write(path, self, self.checksum)

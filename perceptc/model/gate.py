@@ -1,0 +1,77 @@
+"""The gate, which asks of each row: is this like the training data?
+
+It whitens the row, and takes the squared distance to the nearest of some prototypes. Both steps are
+dense layers, because `|q - p|² = |q|² - 2 (p·q - |p|²/2)`. A gate has only its int16 form, so its
+verdict is the same in every format and on the host.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptc.model.arithmetic import forward, integers, prepared
+from perceptc.model.chain import Chain
+from perceptc.model.features import Feature
+from perceptc.model.layers import Floats
+from perceptc.model.result import Status
+
+FAR = 2**31 - 1
+"""The novelty of a row that is too far out for the gate's integers."""
+
+
+@dataclass(frozen=True, eq=False)
+class Gate:
+    """Rejects a row whose novelty, the squared distance in whole steps, is above `limit`."""
+
+    chain: Chain
+    """The whitening layer, and then a score for each prototype. It reads every feature."""
+    limit: int
+    false_alarms: float
+    """The share of ordinary rows that it was set to reject."""
+
+    def novelty(self, features: Sequence[Feature], rows: NDArray[Any]) -> NDArray[np.int32]:
+        """What `NAME_novelty` gives for each row. It is `INVALID` if a reading is not a number."""
+        scores, in_range, whitened = forward(self.chain, features, rows)
+        distances = (whitened**2).sum(axis=1) - 2 * scores.max(axis=1)
+        finite = np.isfinite(prepared(self.chain, features, rows)).all(axis=1)
+        return np.select([in_range, finite], [distances, FAR], Status.INVALID).astype(np.int32)
+
+    def strangeness(self, features: Sequence[Feature], rows: NDArray[Any]) -> Floats:
+        """For each row and feature, the share of the novelty that correcting it would remove."""
+        whitening, prototypes = self.chain.layers
+        with np.errstate(all="ignore"):
+            inputs = integers(self.chain.scales, prepared(self.chain, features, rows))
+            whitened = (inputs @ whitening.weights.T + whitening.bias) / 2**whitening.shift
+            nearest = (whitened @ prototypes.weights.T + prototypes.bias).argmax(axis=1)
+            offsets = whitened - prototypes.weights[nearest]
+            directions = whitening.weights / np.linalg.norm(whitening.weights, axis=0)
+            shares = (offsets @ directions) ** 2 / (offsets**2).sum(axis=1, keepdims=True)
+        return np.asarray(np.nan_to_num(shares))
+
+    def identity(self) -> object:
+        return self.chain.identity(), self.limit
+
+    def fault(self, features: int) -> str | None:
+        """Say why the gate is not safe to run on that many features, if it is not."""
+        layers = self.chain.layers
+        if self.chain.format != "int16" or len(layers) != 2 or len(self.chain.used) != features:
+            return "its gate is not a whitening layer and prototypes in int16"
+        if fault := self.chain.fault(features, layers[1].bias.size):
+            return f"in its gate, {fault}"
+        points, top = layers[1].weights, layers[1].top
+        if not (
+            points.size
+            and 0 <= points.min() <= points.max() <= top
+            and np.array_equal(layers[1].bias, prototype_bias(points))
+            and 0 < self.limit < points.shape[1] * top**2 < FAR
+        ):
+            return "the distances of its gate could overflow"
+        return None
+
+
+def prototype_bias(points: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Minus half of each squared length, rounded so that no distance comes out below 0."""
+    return np.asarray(-(points**2).sum(axis=1) // 2)

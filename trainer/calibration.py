@@ -1,0 +1,126 @@
+"""Fits a classifier's confidence to the scores of rows that it was not trained on."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec import structs
+from numpy.typing import NDArray
+
+from perceptc.model.calibration import Calibration
+from perceptc.model.heads import Classifier
+from perceptc.model.layers import Floats
+from perceptc.model.parts import Parts
+from perceptc.model.sampling import sample_rows
+
+_KNOTS = (0, 0.1, 0.3, 0.6, 1)  # Where the curve may bend, as quantiles of the lead.
+_OFFSET_PENALTY = 2.0
+_BEND_PENALTY = 1.0
+_MOST_ROWS = 20_000
+_SCALE_ROWS = 500
+
+
+class Fold(NamedTuple):
+    """A model that was trained as the final one was, but on a part of the rows."""
+
+    parts: Parts
+    trained_on: NDArray[Any]
+    """Rows of features, or a sample of them."""
+    tested_on: NDArray[Any]
+    truth: NDArray[np.intp]
+    """For each row of `tested_on`, the index of its class among the final model's."""
+
+
+def calibrated(parts: Parts, folds: Iterable[Fold], repeats: int = 1) -> Parts:
+    """Return a classifier with its calibration. `repeats` is how often each row was tested."""
+    head = parts.head
+    assert isinstance(head, Classifier)
+    leads, answers, right = [], [], []
+    for fold in folds:
+        own = fold.parts.head
+        assert isinstance(own, Classifier)
+        result = fold.parts.run(fold.tested_on)
+        scores, said = result.scores[result.answered], result.answers[result.answered]
+        # Scores grow with training, so a fold's are brought to the size of the final model's.
+        some = fold.trained_on[sample_rows(len(fold.trained_on), _SCALE_ROWS)]
+        ratio = _usual_lead(parts, some) / _usual_lead(fold.parts, some)
+        leads.append(own.least_lead(scores, said) * ratio)
+        answers.append(np.array([head.classes.index(label) for label in own.classes])[said])
+        right.append(answers[-1] == fold.truth[result.answered])
+    if not sum(map(len, leads)):
+        return parts
+    outcomes = (np.concatenate(each) for each in (leads, answers, right))
+    calibration = fit_calibration(*outcomes, classes=len(head.classes), repeats=repeats)
+    return replace(parts, head=structs.replace(head, calibration=calibration))
+
+
+def fit_calibration(
+    leads: Floats,
+    answers: NDArray[np.intp],
+    right: NDArray[np.bool_],
+    *,
+    classes: int,
+    repeats: int = 1,
+) -> Calibration:
+    """Two logistic regressions: for the offset of each class, and then for the curve's bends."""
+    rows = sample_rows(len(leads), _MOST_ROWS)
+    size = float(np.abs(leads).mean()) or 1.0
+    # Two made-up ties, one right and one wrong, keep the curve honest where no answer was wrong.
+    leads = np.append(leads[rows] / size, [0, 0])
+    right = np.append(right[rows], [True, False])
+    weights = np.append(np.full(len(rows), 1 / repeats), [1, 1])
+    ones = np.ones(len(leads))
+
+    said = np.zeros((len(leads), classes), bool)
+    said[np.arange(len(rows)), answers[rows]] = True
+    penalties = [0.01, 0.01, *[_OFFSET_PENALTY] * classes]
+    _, slope, *lifts = _logistic(np.column_stack([ones, leads, said]), right, weights, penalties)
+    offsets = np.array(lifts) / max(slope, 0.1)
+    leads = leads + said @ offsets
+
+    knots = np.unique(np.quantile(leads, _KNOTS))
+
+    def basis(at: Floats) -> Floats:
+        return np.column_stack([np.ones(len(at)), at, np.maximum(at[:, None] - knots[1:-1], 0)])
+
+    penalties = [0.01, 0.01, *[_BEND_PENALTY] * len(knots[1:-1])]
+    logits = basis(knots) @ _logistic(basis(leads), right, weights, penalties)
+    # A longer lead never means less. Where the fit falls, both sides meet in the middle.
+    logits = (np.maximum.accumulate(logits) + np.minimum.accumulate(logits[::-1])[::-1]) / 2
+    return Calibration(
+        _digits(knots * size), _digits(logits.clip(-30, 30)), _digits(offsets * size)
+    )
+
+
+def _usual_lead(parts: Parts, rows: NDArray[Any]) -> float:
+    assert isinstance(parts.head, Classifier)
+    result = parts.run(rows)
+    return float(np.abs(parts.head.least_lead(result.scores, result.answers)).mean()) or 1.0
+
+
+def _logistic(X: Floats, y: NDArray[np.bool_], weights: Floats, penalties: list[float]) -> Floats:
+    """Ridge logistic regression by Newton's method, with steps that are halved until they help."""
+
+    def loss(at: Floats) -> float:
+        return float(
+            weights @ np.logaddexp(0, np.where(y, -1, 1) * (X @ at)) + penalties @ at**2 / 2
+        )
+
+    found = np.zeros(X.shape[1])
+    for _ in range(30):
+        p = 1 / (1 + np.exp(-(X @ found).clip(-30, 30)))
+        gradient = X.T @ (weights * (p - y)) + penalties * found
+        hessian = (X.T * (weights * p * (1 - p))) @ X + np.diag(penalties)
+        step, before = np.linalg.solve(hessian, gradient), loss(found)
+        while loss(found - step) > before and np.abs(step).max() > 1e-9:
+            step /= 2
+        found -= step
+        if np.abs(step).max() < 1e-7:
+            break
+    return found
+
+
+def _digits(values: Floats) -> tuple[float, ...]:
+    """Four digits are plenty, and do not depend on the order in which BLAS adds."""
+    return tuple(float(f"{value:.4g}") for value in values)
