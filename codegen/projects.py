@@ -1,40 +1,114 @@
 """Projects for the tools that a board's owner already has."""
 
+import math
+from dataclasses import dataclass
+
 from perceptc.codegen.firmware import harness_sources
 from perceptc.codegen.header import Header
-from perceptc.codegen.layouts import LAYOUTS
+from perceptc.codegen.project_files import PROJECTS, ProjectFiles
 from perceptc.codegen.render import render
-from perceptc.errors import InputError
+from perceptc.errors import InputError, option
 from perceptc.model.device import DeviceModel
+from perceptc.model.heads import Value
 
 # A project's headers are on the include path, where they would hide these or be hidden by them.
-_SYSTEM_HEADER_NAMES = """arduino assert complex ctype errno fcntl features fenv float inttypes
-    limits locale math memory pico print sched setjmp signal stdarg stdbool stddef stdint stdio
-    stdlib stream string strings termios time unistd wchar"""
+_SYSTEM_HEADER_NAMES = """arduino assert autoconf complex ctype errno esp_err esp_timer fcntl
+    features fenv float inttypes limits locale math memory pico print sched sdkconfig setjmp signal
+    soc stdarg stdbool stddef stdint stdio stdlib stream string strings termios time unistd wchar"""
+_SDK_STACK = 2048
+"""What the C library and an SDK's own calls may take, beside the model."""
+
+
+@dataclass(frozen=True)
+class Board:
+    """What a project needs to know of a board, and each SDK's name for it."""
+
+    baud: int = 115200
+    fpu: bool = False
+    platformio: str | None = None
+    pico_sdk: str | None = None
+    esp_idf: str | None = None
+    zephyr: str | None = None
+
+
+@dataclass(frozen=True)
+class Calls:
+    """How a program uses one model, in C. `x` holds the readings, and `value` takes an estimate."""
+
+    readings: int
+    memory: list[str]
+    """The variables that it keeps. The type of `state` is `NAME_state_t`, and so on."""
+    start: list[str]
+    ask: str
+    windowed: bool
+    rejected: str | None
+    """The word for a row that the gate rejects, if there is a gate."""
+    estimates: bool
+    decimals: int
+    """Enough to show an estimate to a hundredth of its error."""
+
+
+def calls_for(device: DeviceModel, name: str) -> Calls:
+    model, head = device.model, device.model.head
+    windowed, estimates = model.window is not None, isinstance(head, Value)
+    ask = {
+        (False, False): "predict(x)",
+        (False, True): "estimate(x, &value)",
+        (True, False): "push(&state, x)",
+        (True, True): "push_estimate(&state, x, &value)",
+    }[windowed, estimates]
+    error = (head.error or head.spread or 1) if isinstance(head, Value) else 1
+    return Calls(
+        readings=len(model.inputs),
+        memory=["state"] * windowed,
+        start=[f"{name}_reset(&state)"] * windowed,
+        ask=f"{name}_{ask}",
+        windowed=windowed,
+        rejected=head.rejected if model.gate else None,
+        estimates=estimates,
+        decimals=max(2 - math.floor(math.log10(error)), 0),
+    )
+
+
+def project_files(project: str) -> ProjectFiles:
+    if project not in PROJECTS:
+        raise InputError(f"There is no project {project!r}. Choose from {', '.join(PROJECTS)}.")
+    return PROJECTS[project]
 
 
 def project_sources(
-    project: str, header: Header, device: DeviceModel, baud: int, platformio: str
+    project: str, header: Header, device: DeviceModel, board: Board
 ) -> tuple[dict[str, str], dict[str, str]]:
-    """Return the files that follow from the model, and those that a user may edit, by path.
-
-    `platformio` is that tool's name for the platform and the board, with a slash between.
-    """
-    if project not in LAYOUTS:
-        raise InputError(f"There is no project {project!r}. Choose from {', '.join(LAYOUTS)}.")
-    name, layout = header.name, LAYOUTS[project]
+    """Return the files that follow from the model, and those that a user may edit, by path."""
+    name, files = header.name, project_files(project)
     if name.lower() in _SYSTEM_HEADER_NAMES.split():
-        raise InputError(f"{name}.h would clash with a system header. Choose another --name.")
-    values = {
+        raise InputError(
+            f"{name}.h would clash with a system header. Choose another {option('name')}."
+        )
+    values = _values(header, device) | {
         "project": project,
-        "name": name,
-        "NAME": name.upper(),
-        "device": device,
-        "baud": baud,
-        "platformio": platformio.split("/"),
+        "board": board,
+        "platformio": (board.platformio or "espressif32/esp32dev").split("/"),
+        "main": "void app_main(void)" if project == "esp-idf" else "int main(void)",
+        "least_stack": 2 * header.stack + _SDK_STACK,
+        "roomy_stack": 1024 * math.ceil((2 * header.stack + 2 * _SDK_STACK) / 1024),
     }
     headers = harness_sources(header, device)
+    for suffix, template in {"line": "projects/line.h.j2", "console": files.console}.items():
+        if template:
+            headers[f"{name}_{suffix}.h"] = render(template, **values)
     return (
-        {f"{layout.headers}/{file}": text for file, text in headers.items()},
-        {path: render(template, **values) for path, template in layout.files.items()},
+        {f"{files.headers}/{file}": text for file, text in headers.items()},
+        {path: render(template, **values) for path, template in files.files.items()},
     )
+
+
+def probe_sources(header: Header, device: DeviceModel) -> dict[str, str]:
+    """A program that does nothing but use the model, by file name."""
+    main = render("projects/probe.c.j2", **_values(header, device))
+    return {f"{header.name}.h": header.text, "probe.main.c": main}
+
+
+def _values(header: Header, device: DeviceModel) -> dict[str, object]:
+    name = header.name
+    return {"name": name, "NAME": name.upper(), "device": device, "calls": calls_for(device, name)}

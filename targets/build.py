@@ -1,45 +1,27 @@
 """Compiling C sources and a board's port into firmware."""
 
+import hashlib
 import os
 import tempfile
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from perceptc.errors import InputError, ToolError
-from perceptc.files import StrPath, write
-from perceptc.targets import tools
+from perceptc.files import StrPath, check_output, write
+from perceptc.targets.builders import Builder, choose_builder
 from perceptc.targets.elf import is_elf, read_program
+from perceptc.targets.firmware import Firmware
 from perceptc.targets.fit import OVERFLOW, DoesNotFit, check_fit, estimate_stack
 from perceptc.targets.images import ENCODERS
-from perceptc.targets.target import PORTS, Compiler, Native, Target
+from perceptc.targets.target import PORTS, Native, Target
 
 _FLAGS = ("-std=gnu99", "-O2", "-g0", "-ffunction-sections", "-fdata-sections")
 _SCRIPT = "firmware.ld"
-_SLOW = {"zig": "zig is building its libraries for this chip. It does that only once."}
-
-
-@dataclass(frozen=True)
-class Firmware:
-    """A linked program. Sizes are in bytes, and None where they are not known."""
-
-    target: Target
-    compiler: str
-    elf: Path
-    image: Path
-    """The file that goes to the board."""
-    flash: int | None
-    ram: int | None
-    stack: int | None
-
-
-def choose_compiler(target: Target, program: str | None = None) -> Compiler:
-    """The target's compiler of that name, or else the first that is installed."""
-    compilers = {each.program: each for each in target.compilers}
-    if program is not None and program not in compilers:
-        raise InputError(f"{target.name} is built with {' or '.join(compilers)}, not {program}.")
-    wanted = [program] if program else list(compilers)
-    return compilers[tools.first(wanted, f"Building for {target.name}")]
+_SOURCES = "firmware-sources"
+_CHECKSUMS = f"{_SOURCES}/SHA256SUMS"
+"""Lists what a build wrote, in the format of sha256sum. The next build replaces only that."""
 
 
 def build(
@@ -48,35 +30,49 @@ def build(
     folder: StrPath,
     compiler: str | None = None,
     stacks: Mapping[str, int] | None = None,
+    force: bool = False,
 ) -> Firmware:
     """Link `files` (name to text) with the target's port, and leave the result in `folder`.
 
     `stacks` gives, by file name, the stack that a model header takes. The folder is not touched
-    unless the firmware links and fits.
+    unless the firmware links and fits. Only `force` replaces files that no build wrote.
     """
-    chosen = choose_compiler(target, compiler)
-    sources = {name: text.encode() for name, text in files.items()} | _port_sources(target)
+    with linked(files, target, compiler, stacks) as firmware:
+        check_fit(target, firmware.flash or 0, firmware.ram or 0, firmware.stack or 0)
+        elf = image = firmware.elf.name
+        outputs = {f"{_SOURCES}/{name}": text for name, text in _sources(files, target).items()}
+        outputs[elf] = firmware.elf.read_bytes()
+        if target.image != "program":
+            image, origin = f"firmware.{target.image}", target.flash_origin
+            contents = read_program(firmware.elf).contents(origin)
+            outputs[image] = ENCODERS[target.image](contents, origin)
+        _publish(outputs, Path(folder), force)
+        Path(folder, elf).chmod(firmware.elf.stat().st_mode)
+    return replace(firmware, elf=Path(folder, elf), image=Path(folder, image))
+
+
+@contextmanager
+def linked(
+    files: Mapping[str, str],
+    target: Target,
+    compiler: str | None = None,
+    stacks: Mapping[str, int] | None = None,
+) -> Iterator[Firmware]:
+    """Link and measure firmware, which may not fit, in a folder that lasts as long as the block."""
+    builder = choose_builder(target, compiler)
     with tempfile.TemporaryDirectory(prefix="perceptc-") as scratch:
-        linked = _link(sources, target, chosen, Path(scratch))
-        program = read_program(linked) if is_elf(linked) else None
+        elf = _link(_sources(files, target), target, builder, Path(scratch))
+        program = read_program(elf) if is_elf(elf) else None
+        flash, ram = (program.flash, program.ram) if program else (None, None)
         stack = estimate_stack(Path(scratch), stacks or {})
-        if program:
-            check_fit(target, program.flash, program.ram, stack or 0)
-        elf = image = Path(folder, linked.name)
-        for name, content in sources.items():
-            write(Path(folder, "firmware-sources", name), content)
-        write(elf, linked.read_bytes())
-        elf.chmod(linked.stat().st_mode)
-    if program and target.image != "program":
-        image = elf.with_suffix(f".{target.image}")
-        origin = target.flash_origin
-        write(image, ENCODERS[target.image](program.contents(origin), origin))
-    flash, ram = (program.flash, program.ram) if program else (None, None)
-    return Firmware(target, chosen.program, elf, image, flash, ram, stack)
+        yield Firmware(target, builder.compiler.program, elf, elf, flash, ram, stack)
 
 
-def _port_sources(target: Target) -> dict[str, bytes]:
-    sources = {path.name: path.read_bytes() for path in (PORTS / "port.h", *map(Path, target.port))}
+def _sources(files: Mapping[str, str], target: Target) -> dict[str, bytes]:
+    sources = {name: text.encode() for name, text in files.items()}
+    sources |= {
+        path.name: path.read_bytes() for path in (PORTS / "port.h", *map(Path, target.port))
+    }
     if target.linker_script:
         # The regions are far larger than the chip's, so that a program which does not fit
         # still links, and can be refused with its size.
@@ -91,33 +87,46 @@ def _port_sources(target: Target) -> dict[str, bytes]:
     return sources
 
 
-def _link(sources: Mapping[str, bytes], target: Target, compiler: Compiler, folder: Path) -> Path:
+def _link(sources: Mapping[str, bytes], target: Target, builder: Builder, folder: Path) -> Path:
     for name, content in sources.items():
-        write(folder / name, content)
+        (folder / name).write_bytes(content)
     bare = ["-ffreestanding"] if target.linker_script else []
-    flags = [*_FLAGS, f"-DPORT_BAUD={target.baud}", *bare, *compiler.flags]
-    units = [name for name in sources if name.endswith((".c", ".S"))]
-    windows = os.name == "nt" and isinstance(target.emulator, Native)
-    output = "firmware.exe" if windows else "firmware.elf"
+    flags = [*_FLAGS, f"-DPORT_BAUD={target.baud}", *bare]
     script = ["-Wl,--gc-sections", "-Wl,-e,reset", f"-Wl,-T,{_SCRIPT}"] if bare else []
+    windows = os.name == "nt" and isinstance(target.emulator, Native)
+    output = folder / ("firmware.exe" if windows else "firmware.elf")
     try:
-        for unit in units:
-            report = _stack_flags(compiler, folder / unit) if target.ram else []
-            tools.run(compiler.program, [*flags, *report, "-c", unit, "-o", f"{unit}.o"], folder)
-        objects = [f"{unit}.o" for unit in units]
-        link = [*flags, *script, *objects, *compiler.link_flags, "-o", output]
-        tools.run(compiler.program, link, folder, if_slow=_SLOW.get(compiler.program))
+        objects = [
+            builder.compile(folder / name, flags, frames=bool(target.ram) and name.endswith(".c"))
+            for name in sources
+            if name.endswith((".c", ".S"))
+        ]
+        builder.link(objects, [*flags, *script], output)
     except ToolError as error:
         if OVERFLOW.search(str(error)):
             raise DoesNotFit(f"The firmware is far too large for {target.name}.") from error
         raise
-    return folder / output
+    return output
 
 
-def _stack_flags(compiler: Compiler, unit: Path) -> list[str]:
-    """Have the size of each function's frame written to a .su file beside the unit."""
-    if unit.suffix != ".c":
-        return []
-    if compiler.program == "zig":  # it would leave the file in its cache
-        return ["-Xclang", "-stack-usage-file", "-Xclang", f"{unit}.su"]
-    return ["-fstack-usage"]
+def _publish(outputs: Mapping[str, bytes], folder: Path, force: bool) -> None:
+    """Write the files of a build, by their paths in the folder, and their checksums."""
+    record = folder / _CHECKSUMS
+    earlier = record.read_text("utf-8", "replace").splitlines() if record.is_file() else []
+    fresh = [_checksum(name, content) for name, content in outputs.items()]
+    for name, content in outputs.items():
+        path = folder / name
+        if path.is_dir():
+            raise InputError(f"Cannot write {path}: a folder is in the way.")
+        if path.is_file() and _checksum(name, path.read_bytes()) not in earlier:
+            check_output(path, content, force=force)
+    # Both lists hold while the files change, so that an interrupted build can be run again.
+    write(record, "\n".join([*earlier, *fresh, ""]))
+    for name, content in outputs.items():
+        write(folder / name, content)
+    others = [line for line in earlier if line.partition("  ")[2] not in outputs]
+    write(record, "\n".join([*others, *fresh, ""]))
+
+
+def _checksum(name: str, content: bytes) -> str:
+    return f"{hashlib.sha256(content).hexdigest()}  {name}"

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from perceptc.targets import discover, tools
 from perceptc.targets.emulate import emulator_tool
-from perceptc.targets.target import Copy, Drive, load_target, target_names
+from perceptc.targets.flashers import flashers_of
+from perceptc.targets.target import load_target, target_names
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,7 @@ def examine() -> Findings:
         needs = [("compiler", each.program) for each in target.compilers]
         if emulator := emulator_tool(target):
             needs.append(("emulator", emulator))
-        for flasher in target.flashers:
-            if not isinstance(flasher, Drive):
-                needs.append(("flasher", "scp" if isinstance(flasher, Copy) else flasher.kind))
+        needs += [("flasher", each.tool) for each in flashers_of(target).values() if each.tool]
         for need in needs:
             users.setdefault(need, []).append(target.name)
     found = [

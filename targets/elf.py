@@ -14,6 +14,8 @@ from elftools.elf.sections import SymbolTableSection
 class Program:
     """An ELF file, read."""
 
+    machine: str
+    """The instruction set as pyelftools names it, such as EM_ARM."""
     entry: int
     segments: list[tuple[int, bytes]]
     """The bytes to store, each run with its load address."""
@@ -38,7 +40,9 @@ def read_program(path: Path) -> Program:
     with path.open("rb") as file:
         elf = ELFFile(file)
         loads = [each for each in elf.iter_segments("PT_LOAD") if each["p_filesz"]]
+        loads = [each for each in loads if not _is_avr_setting(elf["e_machine"], each["p_paddr"])]
         return Program(
+            machine=elf["e_machine"],
             entry=elf["e_entry"],
             segments=[(each["p_paddr"], each.data()) for each in loads],
             flash=sum(each["p_filesz"] for each in loads),
@@ -46,8 +50,14 @@ def read_program(path: Path) -> Program:
                 section["sh_size"]
                 for section in elf.iter_sections()
                 if section["sh_flags"] & SH_FLAGS.SHF_WRITE
+                and not _is_avr_setting(elf["e_machine"], section["sh_addr"])
             ),
         )
+
+
+def _is_avr_setting(machine: str, address: int) -> bool:
+    """avr-gcc puts the EEPROM and the fuses at addresses above the flash and the RAM."""
+    return machine == "EM_AVR" and address >= 0x81_0000
 
 
 def read_symbols(path: Path) -> dict[str, int]:

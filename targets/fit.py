@@ -52,7 +52,7 @@ def _depth(function: str, frames: Mapping[str, int], calls: Mapping[str, set[str
     return frames[function] + max((_depth(each, rest, calls) for each in callees), default=0)
 
 
-def check_fit(target: Target, flash: int, ram: int, stack: int) -> None:
+def check_fit(target: Target, flash: int, ram: int, stack: int, what: str = "The firmware") -> None:
     """Raise DoesNotFit, with the figures, unless the board has room."""
     lacks = []
     if target.flash and flash > target.flash:
@@ -60,6 +60,4 @@ def check_fit(target: Target, flash: int, ram: int, stack: int) -> None:
     if target.ram and ram + stack > target.ram:
         lacks.append(f"{ram + stack:,} bytes of RAM ({stack:,} for the stack), of {target.ram:,}")
     if lacks:
-        raise DoesNotFit(
-            f"The firmware does not fit {target.name}: it needs {' and '.join(lacks)}."
-        )
+        raise DoesNotFit(f"{what} does not fit {target.name}: it needs {' and '.join(lacks)}.")

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from perceptc.errors import InputError
+from perceptc.errors import InputError, option
 from perceptc.files import StrPath
 
 BUILT_IN = Path(__file__).parent
@@ -15,6 +15,7 @@ PORTS = BUILT_IN.parent / "firmware_templates" / "ports"
 
 Address = Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
 Positive = Annotated[int, msgspec.Meta(gt=0, lt=2**32)]
+SdkName = Annotated[str, msgspec.Meta(pattern=r"^[\w./-]+\Z")]
 NOT_EMPTY = msgspec.Meta(min_length=1)
 
 
@@ -22,7 +23,7 @@ class Table(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     """A TOML table in which an unknown key is an error."""
 
 
-class Kind(Table, frozen=True, tag_field="kind"):
+class TaggedTable(Table, frozen=True, tag_field="kind"):
     """A table whose `kind` says which other keys it has."""
 
     @property
@@ -38,14 +39,14 @@ class Compiler(Table, frozen=True):
     link_flags: tuple[str, ...] = ()
 
 
-class Native(Kind, frozen=True, tag="native"):
+class Native(TaggedTable, frozen=True, tag="native"):
     """The firmware is a program for this computer."""
 
 
-class Unicorn(Kind, frozen=True, tag="unicorn"):
+class Unicorn(TaggedTable, frozen=True, tag="unicorn"):
     """A CPU emulator, and the few registers that it takes to run the port on it."""
 
-    cpu: Literal["cortex-m0", "cortex-m4", "rv32"]
+    cpu: Literal["cortex-m0", "cortex-m4", "cortex-m33", "rv32"]
     peripherals: tuple[tuple[Address, Positive], ...]
     """Start and size of each range of registers. They read back what was written."""
     receive: Address
@@ -54,24 +55,24 @@ class Unicorn(Kind, frozen=True, tag="unicorn"):
     """Address and value of each status register that always reads as ready."""
 
 
-class Simavr(Kind, frozen=True, tag="simavr"):
+class Simavr(TaggedTable, frozen=True, tag="simavr"):
     """A cycle-exact AVR, from libsimavr."""
 
     mcu: str
 
 
-class Rp2040py(Kind, frozen=True, tag="rp2040py"):
+class Rp2040py(TaggedTable, frozen=True, tag="rp2040py"):
     """A whole RP2040, which boots the UF2 through its ROM."""
 
 
-class QemuUser(Kind, frozen=True, tag="qemu-user"):
+class QemuUser(TaggedTable, frozen=True, tag="qemu-user"):
     """Another CPU's Linux program, run on this computer's kernel."""
 
     program: str
     cpu: str
 
 
-class Drive(Kind, frozen=True, tag="drive"):
+class Drive(TaggedTable, frozen=True, tag="drive"):
     """A USB drive that takes the image as a file, and the marks by which it names its board."""
 
     file: str
@@ -84,10 +85,10 @@ class Drive(Kind, frozen=True, tag="drive"):
         try:
             re.compile(self.pattern)
         except re.error as error:
-            raise ValueError(f"`pattern` is not a regular expression: {error}") from error
+            raise ValueError(f"The pattern is not a regular expression: {error}") from error
 
 
-class Avrdude(Kind, frozen=True, tag="avrdude"):
+class Avrdude(TaggedTable, frozen=True, tag="avrdude"):
     """A boot loader on the serial port."""
 
     arguments: tuple[str, ...]
@@ -95,21 +96,18 @@ class Avrdude(Kind, frozen=True, tag="avrdude"):
     """The rates at which it may listen, in the order in which they are tried."""
 
 
-class Openocd(Kind, frozen=True, tag="openocd"):
+class Openocd(TaggedTable, frozen=True, tag="openocd"):
     """A debug probe."""
 
     arguments: tuple[str, ...]
 
 
-class Copy(Kind, frozen=True, tag="copy"):
-    """The program is copied to a path, or to HOST:PATH with scp."""
-
-
-Flasher = Drive | Avrdude | Openocd | Copy
+class Copy(TaggedTable, frozen=True, tag="copy"):
+    """The program is copied to a path, or to HOST:PATH over SSH."""
 
 
 class Target(Table, frozen=True, kw_only=True):
-    """All that perceptc knows about a board. docs/targets.md explains each key."""
+    """All that perceptc knows about a board. docs/boards.md explains each key."""
 
     name: Annotated[str, msgspec.Meta(pattern=r"^[\w.-]+\Z")]
     board: str
@@ -119,6 +117,8 @@ class Target(Table, frozen=True, kw_only=True):
     flash_origin: Annotated[Address, msgspec.Meta(multiple_of=16)] = 0
     ram_origin: Address = 0
     port: Annotated[tuple[str, ...], NOT_EMPTY]
+    core_only: bool = False
+    """The port is for an emulated core. Firmware for the board itself comes from its `project`."""
     linker_script: str | None = None
     image: Literal["program", "hex", "bin", "uf2"] = "program"
     baud: Positive = 115200
@@ -126,15 +126,19 @@ class Target(Table, frozen=True, kw_only=True):
     dtr: bool = True
     tick_unit: str = "cycles"
     usb: tuple[Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{4}:[0-9a-f]{4}\Z")], ...] = ()
+    project: str = "cmake"
     platformio: Annotated[str, msgspec.Meta(pattern=r"^[\w.-]+/[\w.-]+\Z")] | None = None
+    pico_sdk: SdkName | None = None
+    esp_idf: SdkName | None = None
+    zephyr: SdkName | None = None
     compilers: Annotated[tuple[Compiler, ...], NOT_EMPTY]
     emulator: Native | Unicorn | Simavr | Rp2040py | QemuUser | None = None
-    flashers: tuple[Flasher, ...] = ()
+    flashers: tuple[Drive | Avrdude | Openocd | Copy, ...] = ()
 
     def __post_init__(self) -> None:
         bare = self.linker_script or self.image != "program" or isinstance(self.emulator, Unicorn)
         if bare and not (self.flash and self.ram):
-            raise ValueError("A chip without an operating system needs `flash` and `ram`")
+            raise ValueError("A chip without an operating system needs the keys flash and ram")
 
 
 def target_names() -> list[str]:
@@ -151,7 +155,7 @@ def load_target(target: Target | StrPath) -> Target:
     if not path.suffix and not path.is_file():
         raise InputError(
             f"There is no target {name!r}. Choose from {', '.join(target_names())}, or name a "
-            ".toml file. For any other board, use `perceptc export --project` without a target."
+            f".toml file. For any other board, export with {option('project')} and no target."
         )
     try:
         loaded = msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=Target)

@@ -5,8 +5,12 @@
 #include <stdlib.h>
 #include <time.h>
 
+/* By these words `perceptc flash` knows a program that it may replace. */
+static const char *volatile mark = "perceptc verify firmware";
+
 uint8_t port_read(void)
 {
+    (void)mark;
     fflush(stdout);
     int byte = getchar();
     if (byte == EOF) exit(0);

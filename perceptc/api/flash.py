@@ -6,14 +6,15 @@ import time
 from dataclasses import dataclass
 from typing import Unpack
 
-from perceptc.api.build import Build, BuildOptions, build
+from perceptc.api.build import build
 from perceptc.api.models import ModelLike
-from perceptc.api.outputs import keep_inputs
 from perceptc.api.verify import identify
+from perceptc.deploy.firmware import Build, BuildOptions
 from perceptc.errors import PerceptcError
-from perceptc.files import StrPath
+from perceptc.files import StrPath, check_output
 from perceptc.model.formats import Format
-from perceptc.targets.flash import Destination, find_destination
+from perceptc.targets.flashers import find_destination
+from perceptc.targets.flashers.base import Destination, Request
 from perceptc.targets.target import Target, load_target
 
 _SETTLE_SECONDS = 15.0
@@ -46,9 +47,10 @@ def flash(
     `port` is the board's serial port, and `to` its drive or, for Linux, a path or HOST:PATH.
     Each is found if exactly one matches. `via` picks among the target's ways to flash.
     """
-    keep_inputs(to, model, target)
-    target = load_target(target)
-    destination = find_destination(target, port, None if to is None else os.fspath(to), via)
+    check_output(to, b"", model, target, force=True)  # The flasher knows what else it may replace.
+    place = None if to is None else os.fspath(to)
+    request = Request(load_target(target), port, place, options.get("force", False))
+    destination = find_destination(request, via)
     with tempfile.TemporaryDirectory(prefix="perceptc-") as folder:
         built = build(model, target, format, folder, **options)
         destination.send(built.firmware)

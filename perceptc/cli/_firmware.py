@@ -5,9 +5,12 @@ from typing import TYPE_CHECKING
 import click
 
 from perceptc.cli import _options
+from perceptc.cli._output import note
+from perceptc.model.formats import LEAST_AGREEMENT, Format
 
 if TYPE_CHECKING:
-    from perceptc.api.build import Build
+    from perceptc.deploy.firmware import Build
+    from perceptc.model.trained import Model
 
 
 _compiler = click.option(
@@ -16,7 +19,13 @@ _compiler = click.option(
     help="One of the target's compilers, such as zig.  [default: the first installed]",
 )
 build_options = _options.stack(_options.optimize, _options.max_flash, _options.force, _compiler)
-"""The options that make up `perceptc.api.build.BuildOptions`."""
+"""The options that make up `perceptc.deploy.firmware.BuildOptions`."""
+
+
+def warn_if_forced(model: "Model", format: Format) -> None:
+    """--force may have been meant only for a file, so say if it also let a poor format through."""
+    if (least := model.measured[format].least) < LEAST_AGREEMENT:
+        note(f"Because of --force, {format} was accepted with an agreement as low as {least:.1%}.")
 
 
 def summary(built: "Build") -> str:
@@ -34,4 +43,9 @@ def summary(built: "Build") -> str:
         if used is not None:
             share = f" of {size:,} ({used / size:.1%})" if size else ""
             lines.append(f"  {name:<10} {used:>7,} bytes{share}")
+    if target.core_only:
+        lines.append(
+            "It runs on an emulated core, not on the board. "
+            f"For the board, export with --project {target.project}."
+        )
     return "\n".join(lines)

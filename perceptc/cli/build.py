@@ -30,6 +30,7 @@ def command(model: Path, as_json: bool, **options: Any) -> None:
     from perceptc.api.build import build
 
     built = build(model, **options)
+    _firmware.warn_if_forced(built.device.model, built.device.format)
     firmware = built.firmware
     if as_json:
         names = {"target": firmware.target.name, "format": built.device.format}

@@ -1,6 +1,5 @@
 """`perceptc emulate`."""
 
-import signal
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -24,7 +23,6 @@ def command(model: Path, **options: Any) -> None:
     """
     from perceptc.api.emulate import emulate
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that `kill` also cleans up
     with emulate(model, **options) as (built, emulator), suppress(KeyboardInterrupt):
         click.echo(emulator.port)
         note(_firmware.summary(built))

@@ -5,12 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from perceptc.cli import _options
+from perceptc.cli import _firmware, _options
+from perceptc.cli._flags import flag
 from perceptc.cli._output import note
-from perceptc.codegen.layouts import LAYOUTS
+from perceptc.codegen.project_files import PROJECTS
 
 if TYPE_CHECKING:
     from perceptc.codegen.header import Header
+    from perceptc.deploy.settings import Record
+
+_KEPT = ("name", "format", "target", "optimize", "max_flash")
 
 
 @click.command(short_help="Write a model as one C header.")
@@ -24,50 +28,61 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--project",
-    type=click.Choice(list(LAYOUTS)),
+    type=click.Choice(list(PROJECTS)),
     help="Write a ready project: the header, an example and the verify firmware.",
 )
-@click.option(
-    "--name", default="model", metavar="NAME", show_default=True, help="The prefix of the C names."
-)
-@_options.format()
+@click.option("--name", metavar="NAME", help="The prefix of the C names.  [default: model]")
+@_options.format(None, "The numbers that the device computes in.  [default: int16]")
 @_options.target(required=False, help="Use this board's fastest kernel.  [default: portable C]")
 @_options.optimize
 @_options.max_flash
 @_options.force
 def command(model: Path, place: str | None, project: str | None, **options: Any) -> None:
-    """Write MODEL as a C header that turns raw readings into a label."""
+    """Write MODEL as a C header that turns raw readings into an answer.
+
+    Over a header that perceptc wrote, the options that you leave out stay as they were.
+    """
     from perceptc.api.export import export
-    from perceptc.api.outputs import default_output
-
-    kind: Any = _options.FOLDER if project else _options.PATH
-    output: Path | None = kind(place)
-    if project:
-        _write_project(model, project, output, options)
-    elif output == _options.STDOUT:
-        click.echo(export(model, **options).text, nl=False)
-    else:
-        output = output or default_output(f"{options['name']}.h")
-        _announce(output, export(model, output, **options), options["max_flash"])
-
-
-def _announce(path: Path, header: "Header", max_flash: int | None) -> None:
-    state = f", at most {header.state:,} bytes of state" if header.state else ""
-    note(f"Wrote {path}: {header.summary}, about {header.flash:,} bytes of flash{state}.")
-    if max_flash and header.flash > max_flash:
-        note(
-            f"That is an estimate, and near the {max_flash:,} of --max-flash. Check your link map."
-        )
-
-
-def _write_project(model: Path, kind: str, folder: Path | None, options: dict[str, Any]) -> None:
     from perceptc.api.project import export_project
 
-    if folder == _options.STDOUT:
+    path_type: Any = _options.FOLDER if project else _options.PATH
+    output: Path | None = path_type(place)
+    if project and output == _options.STDOUT:
         raise click.UsageError("A project cannot be printed. Name a folder with -o.")
-    project = export_project(model, kind, folder, **options)
-    _announce(project.folder, project.header, options["max_flash"])
-    for path in project.written:
-        note(f"  {path}")
-    for path in project.kept:
-        note(f"Kept {path}, which differs from a fresh one.")
+    if project:
+        written = export_project(model, project, output, **options)
+        header = written.header
+        _announce(written.folder, header)
+        for path in written.written:
+            note(f"  {path}")
+        for path in written.kept:
+            note(f"Kept {path}, which differs from a fresh one. Delete it to get that.")
+    elif output == _options.STDOUT:
+        header = export(model, **options)
+        click.echo(header.text, nl=False)
+    else:
+        output = output or Path(f"{options['name'] or 'model'}.h")
+        header = export(model, output, **options)
+        _announce(output, header)
+    if options["force"]:
+        from perceptc.api.models import as_model
+
+        _firmware.warn_if_forced(as_model(model), _record(header).format)
+
+
+def _announce(path: Path, header: "Header") -> None:
+    """Name the options too, since some may come from the header that was replaced."""
+    record = _record(header)
+    values = {name: getattr(record, name) for name in _KEPT}
+    flags = " ".join(str(flag(name, value)) for name, value in values.items() if value)
+    state = f", at most {header.state:,} bytes of state" if header.state else ""
+    note(f"Wrote {path}: {header.summary}, about {header.flash:,} bytes of flash{state}.")
+    note(f"Options: {flags}")
+
+
+def _record(header: "Header") -> "Record":
+    from perceptc.deploy.settings import read_record
+
+    record = read_record(header.text)
+    assert record
+    return record

@@ -25,6 +25,7 @@ def command(model: Path, **options: Any) -> None:
     from perceptc.api.flash import flash
 
     flashed = flash(model, **options)
+    _firmware.warn_if_forced(flashed.built.device.model, flashed.built.device.format)
     destination = flashed.destination
     click.echo(f"{_firmware.summary(flashed.built)}\nWrote it to {destination.name}.")
     if destination.port:

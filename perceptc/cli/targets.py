@@ -21,8 +21,8 @@ def command(as_json: bool) -> None:
     if as_json:
         print_json(msgspec.to_builtins(targets))
         return
-    rows = [(t.name, t.board, t.arch, _size(t.flash), _size(t.ram)) for t in targets]
-    print_table([("Target", "Board", "Kernel", "Flash", "RAM"), *rows], "<<<>")
+    rows = [(t.name, t.board, t.arch, _size(t.flash), _size(t.ram), t.project) for t in targets]
+    print_table([("Target", "Board", "Kernel", "Flash", "RAM", "Project"), *rows], "<<<>><")
 
 
 def _size(size: int | None) -> str:

@@ -1,10 +1,11 @@
 # cython: boundscheck=False, wraparound=False
-# mypy: ignore-errors
 """Counts executed instructions in a hook that unicorn calls without entering Python."""
+
+from typing import Any
 
 import cython
 
-_State = cython.struct(
+_State: Any = cython.struct(
     code=cython.p_uchar,
     origin=cython.ulonglong,
     length=cython.ulonglong,
@@ -19,7 +20,7 @@ _State = cython.struct(
 def _on_block(
     engine: cython.p_void, address: cython.ulonglong, size: cython.uint, user: cython.p_void
 ) -> cython.void:
-    state = cython.cast(cython.pointer[_State], user)
+    state: Any = cython.cast(cython.pointer[_State], user)
     at: cython.ulonglong = address - state.origin
     end: cython.ulonglong = min(at + size, state.length)
     while at < end:
@@ -41,7 +42,7 @@ class Counter:
 
     @property
     def count(self) -> int:
-        return self._state.count
+        return int(self._state.count)
 
     def hook(self) -> tuple[int, int]:
         """The addresses of the callback and of its user data, for `uc_hook_add`."""

@@ -1,6 +1,7 @@
 """A bare-metal program on a unicorn CPU that counts the instructions which it executes."""
 
 import ctypes
+import struct
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,6 +51,7 @@ _RV32 = Core(
 _CPUS = {
     "cortex-m0": (_THUMB, arm.UC_CPU_ARM_CORTEX_M0),
     "cortex-m4": (_THUMB, arm.UC_CPU_ARM_CORTEX_M4),
+    "cortex-m33": (_THUMB, arm.UC_CPU_ARM_CORTEX_M33),
     "rv32": (_RV32, riscv.UC_CPU_RISCV32_SIFIVE_E31),
 }
 
@@ -64,9 +66,12 @@ class Machine:
         self.engine = unicorn.Uc(self.core.arch, self.core.mode)
         self.engine.ctl_set_cpu_model(model)
         program = read_program(elf)
-        self.entry = program.entry
-        self.stack_top = target.ram_origin + target.ram
         code = program.contents(target.flash_origin)
+        self.entry, self.stack_top = program.entry, target.ram_origin + target.ram
+        if self.core is _THUMB:  # A Cortex-M starts from its vector table, if there is one.
+            stack, reset = struct.unpack_from("<II", code.ljust(8))
+            if target.ram_origin < stack <= self.stack_top and reset & 1:
+                self.entry, self.stack_top = reset, stack
         self._map(target.flash_origin, target.flash, unicorn.UC_PROT_READ | unicorn.UC_PROT_EXEC)
         self._map(target.ram_origin, target.ram, unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE)
         self.engine.mem_write(target.flash_origin, code)

@@ -9,6 +9,9 @@ from perceptc.targets.emulate import can_emulate
 from perceptc.targets.target import load_target
 from tests.support import need
 
+TWINS = ("microbit2", "esp32s3")
+"""Targets that build and run as another one does, nano33ble and esp32, with other memories."""
+
 
 def ready(name, compiler=None):
     """The target, if it can be built and emulated here. Otherwise skips, or in CI fails."""

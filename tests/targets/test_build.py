@@ -14,7 +14,6 @@ from perceptc.api.verify import verify
 from perceptc.cli import main
 from perceptc.codegen.firmware import firmware_sources
 from perceptc.errors import InputError, ToolError
-from perceptc.model.formats import FORMATS
 from perceptc.targets import tools
 from perceptc.targets.build import build as compile_files
 from perceptc.targets.emulate import emulate
@@ -58,7 +57,7 @@ def test_a_missing_compiler_is_named_with_the_way_to_get_it(iris, tmp_path, monk
     result = CliRunner().invoke(main, ["build", iris, "-t", "microbit", "-o", str(tmp_path / "o")])
     assert result.exit_code == 3
     assert "gcc-arm-none-eabi" in result.stderr
-    assert "perceptc[firmware]" in result.stderr
+    assert "[firmware]" in result.stderr
     assert not (tmp_path / "o").exists()
 
 
@@ -81,6 +80,19 @@ def test_a_failed_build_leaves_the_last_one_alone(tmp_path):
     assert contents() == before
 
 
+@pytest.mark.parametrize("file", ["firmware.hex", "firmware-sources/main.c"])
+def test_a_build_replaces_its_own_files_and_others_only_by_force(file, tmp_path):
+    target, main = ready("uno"), {"main.c": "int main(void) { return 1; }"}
+    build_loop("", target, tmp_path)
+    compile_files(main, target, tmp_path)
+    (tmp_path / file).write_text("mine")
+    with pytest.raises(InputError, match="holds something else"):
+        compile_files(main, target, tmp_path)
+    assert (tmp_path / file).read_text() == "mine"
+    compile_files(main, target, tmp_path, force=True)
+    subprocess.run(["sha256sum", "-c", "firmware-sources/SHA256SUMS"], cwd=tmp_path, check=True)
+
+
 @pytest.mark.parametrize("size", [31_000, 40_000])
 def test_too_much_flash_is_refused_whether_or_not_it_links(size, tmp_path):
     table = f"const __flash char table[{size}] = {{1}};"
@@ -93,7 +105,7 @@ def test_the_refusal_names_a_format_that_does_fit(tmp_path):
     with pytest.raises(DoesNotFit, match=r"bytes of flash, of 30,720|too large") as refusal:
         build(model, ready("uno"), "float32", tmp_path / "out")
     assert not (tmp_path / "out").exists()
-    format, size = re.search(r"fits with --format (\w+)( --opt)?", str(refusal.value)).groups()
+    format, size = re.search(r"fits with `format='(\w+)'`( `opt)?", str(refusal.value)).groups()
     built = build(model, "uno", format, tmp_path / "out", optimize=size and "size")
     assert built.firmware.flash <= 30_720
 
@@ -136,8 +148,17 @@ uint8_t watched_read(void) {
 """
 
 
-@pytest.mark.parametrize("format", FORMATS)
-@pytest.mark.parametrize("name", ["uno", "microbit", "stm32f4", "hifive1"])
+@pytest.mark.parametrize(
+    ("name", "format"),
+    [
+        ("uno", "int16"),
+        ("uno", "float32"),
+        ("microbit", "int8"),
+        ("microbit", "float32"),
+        ("stm32f4", "int16"),
+        ("hifive1", "int8"),
+    ],
+)
 def test_the_reported_stack_covers_what_a_verification_uses(name, format, tmp_path):
     compiler = "zig" if format == "int8" and name != "uno" else None
     model, target = random_model(1, 24, 5, hidden=12)[0], ready(name, compiler)

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -13,9 +14,9 @@ import serial
 from perceptc.errors import ToolError
 from perceptc.targets import tools
 from perceptc.targets.emulate import emulate
-from perceptc.targets.emulators import keeper
+from perceptc.targets.emulators import supervisor
 from perceptc.targets.target import target_names
-from tests.support.boards import build_loop, bundled_model, ready
+from tests.support.boards import TWINS, build_loop, bundled_model, ready
 
 # `key` is in .data and `zero` in .bss, so that the start-up code is checked too.
 GLOBALS = "volatile uint8_t key = 0x55, zero;"
@@ -29,10 +30,12 @@ def assert_scrambles(port):
         assert line.read(256) == bytes(byte ^ 0x55 for byte in EVERY_BYTE)
 
 
-@pytest.mark.parametrize("name", target_names())
+@pytest.mark.parametrize("name", [name for name in target_names() if name not in TWINS])
 def test_every_byte_passes_and_the_port_can_be_reopened(name, tmp_path):
     target = ready(name)
-    for compiler in filter(tools.find, (each.program for each in target.compilers)):
+    compilers = list(filter(tools.find, (each.program for each in target.compilers)))
+    # zig takes half a minute to build a C library for Linux, and rpi32 already has it do that.
+    for compiler in compilers[:1] if name == "rpi" else compilers:
         with emulate(build_loop(SCRAMBLE, target, tmp_path, GLOBALS, compiler)) as emulator:
             assert_scrambles(emulator.port)
             assert_scrambles(emulator.port)
@@ -41,7 +44,7 @@ def test_every_byte_passes_and_the_port_can_be_reopened(name, tmp_path):
 def test_the_socket_for_systems_without_a_pty(tmp_path):
     firmware = build_loop(SCRAMBLE, ready("host"), tmp_path, GLOBALS)
     script = "import os, runpy; del os.openpty; runpy.run_path(%r, run_name='__main__')"
-    command = [sys.executable, "-c", script % keeper.__file__, firmware.elf]
+    command = [sys.executable, "-c", script % supervisor.__file__, firmware.elf]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as p:
         port = p.stdout.readline().strip()
         assert port.startswith("socket://127.0.0.1:")
@@ -119,7 +122,17 @@ def test_the_pico_boots_through_its_rom_which_checks_the_crc(tmp_path):
             return error.stdout
 
     assert output(sound, 60) == b"\1"
-    assert not output(damaged, 2)
+    assert not output(damaged, 1.5)
+
+
+def test_an_interrupted_tool_takes_its_children_and_their_files_along(tmp_path):
+    psutil = pytest.importorskip("psutil")
+    script = "mktemp > made; sleep 60 & echo $! > child; wait"
+    with pytest.raises(ToolError, match="did not finish"):
+        tools.run("sh", ["-c", script], tmp_path, timeout=0.5)
+    assert Path((tmp_path / "made").read_text().strip()).parent == tmp_path
+    with suppress(psutil.NoSuchProcess):
+        assert psutil.Process(int((tmp_path / "child").read_text())).status() == "zombie"
 
 
 def test_an_emulator_that_is_stuck_ends_with_the_block(tmp_path):

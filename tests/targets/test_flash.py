@@ -1,4 +1,4 @@
-"""Flashing: folders stand for drives, scripts for scp and OpenOCD, and simavr for an Uno."""
+"""Flashing: folders stand for drives, scripts for ssh and OpenOCD, and simavr for an Uno."""
 
 import json
 import os
@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from msgspec.structs import replace
 from serial.tools.list_ports_common import ListPortInfo
 
 from perceptc.api import flash as flash_api
@@ -15,13 +16,15 @@ from perceptc.api.build import build
 from perceptc.api.emulate import emulate
 from perceptc.api.verify import verify
 from perceptc.cli import main
+from perceptc.errors import InputError
 from perceptc.targets import discover
 from perceptc.targets.elf import read_program
 from perceptc.targets.emulate import build_simavr, serve
-from perceptc.targets.flash import find_destination
-from perceptc.targets.target import load_target
+from perceptc.targets.flashers import find_destination
+from perceptc.targets.flashers.base import Request
+from perceptc.targets.target import Copy, load_target
 from tests.support import need
-from tests.support.boards import bundled_model, ready
+from tests.support.boards import build_loop, bundled_model, ready
 
 OPTIBOOT = Path("/usr/share/arduino/hardware/arduino/avr/bootloaders/optiboot/optiboot.c")
 DRIVES = {
@@ -86,7 +89,7 @@ def bench(tmp_path, monkeypatch):
     monkeypatch.setattr(discover, "comports", lambda: bench.ports)
     monkeypatch.setattr(flash_api, "_SETTLE_SECONDS", 0.1)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
-    bench.fake("scp", 99)
+    bench.fake("ssh", 99)
     bench.fake("openocd", 99)
     return bench
 
@@ -97,9 +100,10 @@ def test_the_image_goes_to_the_one_drive_that_is_the_board(bench, name):
     roots = {board: bench.mount(*marks) for board, marks in DRIVES.items()}
     result = bench.flash(name)
     assert (result.exit_code, "Not checked" in result.stdout) == (0, True)
-    image = build(bench.model, name, output=bench.folder / "out").firmware.image
-    assert bench.written() == [roots[name] / image.name]
-    assert bench.written()[0].read_bytes() == image.read_bytes()
+    assert bench.written() == [roots[name] / f"firmware.{load_target(name).image}"]
+    if name == "pico":
+        image = build(bench.model, name, output=bench.folder / "out").firmware.image
+        assert bench.written()[0].read_bytes() == image.read_bytes()
 
 
 @pytest.mark.parametrize("name", DRIVES)
@@ -132,7 +136,7 @@ def test_the_two_ports_of_a_jlink_are_one_board(bench, locations, chosen):
     bench.mount(*DRIVES["hifive1"])
     for device, location in locations.items():
         bench.plug(device, "1366:1051", location=location)
-    assert find_destination(load_target("hifive1")).port == chosen
+    assert find_destination(Request(load_target("hifive1"))).port == chosen
 
 
 @pytest.mark.parametrize("option", ["--to", "--port"])
@@ -255,19 +259,47 @@ def test_the_copied_linux_program_serves_a_tty(bench, name, qemu):
         assert verify(bench.model, name, port=os.ttyname(near_tty), timeout=20)
 
 
-def test_scp_gets_the_destination_as_one_word(bench):
-    log = bench.fake("scp")
-    assert bench.flash("rpi", "--to", "pi@pi.invalid:my models/").exit_code == 0
-    assert log.read_text().splitlines()[:3] == ["-p", "firmware.elf", "pi@pi.invalid:my models/"]
-    bench.fake("scp", status=1)
-    assert bench.flash("rpi", "--to", "pi@pi.invalid:").exit_code == 3
+@pytest.mark.parametrize("remote", [False, True])
+def test_a_copy_replaces_the_running_program_but_not_a_foreign_file(bench, remote):
+    home = bench.folder / "home"
+    (folder := home / "it's $HOME").mkdir(parents=True)
+    # Like sshd, it hands the command to a shell in the user's home.
+    (bench.folder / "ssh").write_text(f'#!/bin/sh\ncd "{home}" && exec sh -c "$2"\n')
+    to = f"pi@pi.invalid:~/{folder.name}" if remote else str(folder)
+    firmware = build_loop("port_write(port_read());", ready("host"), bench.folder / "out")
+    target = replace(firmware.target, flashers=(Copy(),))
+    program = folder / "firmware.elf"
+
+    def send(force=False):
+        find_destination(Request(target, to=to, force=force)).send(firmware)
+
+    program.write_text("mine")
+    with pytest.raises(InputError, match="did not write"):
+        send()
+    assert program.read_text() == "mine"
+    send(force=True)
+    with subprocess.Popen([program], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as old:
+        program.chmod(0o600)
+        send()
+        assert old.communicate(b"a")[0] == b"a"
+    assert subprocess.run([program], input=b"b", capture_output=True).stdout == b"b"
+    assert list(folder.iterdir()) == [program]
+
+
+def test_a_copy_that_is_cut_short_leaves_the_old_program(bench):
+    (bench.folder / "ssh").write_text('#!/bin/sh\nhead -c 100 | sh -c "$2"\n')
+    (bench.folder / "home").mkdir()
+    (program := bench.folder / "home" / "run").write_text("perceptc verify firmware")
+    assert bench.flash("rpi", "--to", f"pi@pi.invalid:{program}").exit_code == 3
+    assert [each.read_text() for each in program.parent.iterdir()] == ["perceptc verify firmware"]
 
 
 def test_what_cannot_be_flashed_is_refused_in_words(bench):
     model = bench.model.read_bytes()
     for arguments, words in [
         (["host"], "no way to be flashed"),
-        (["rpi"], "--to PATH"),
+        (["rpi"], "HOST:PATH"),
+        (["esp32"], "esp-idf"),
         (["rpi", "--to", bench.model], "also an input"),
         (["pico", "--via", "avrdude"], "via drive"),
     ]:

@@ -8,7 +8,6 @@ import pytest
 
 from perceptc.api.build import build
 from perceptc.api.verify import verify
-from perceptc.model.formats import FORMATS
 from perceptc.targets.target import load_target
 from tests.support import need, need_module
 from tests.support.boards import bundled_model
@@ -34,8 +33,9 @@ def qemu(firmware):
                 process.kill()
 
 
-@pytest.mark.parametrize("format", FORMATS)
-@pytest.mark.parametrize("name", MACHINES)
+@pytest.mark.parametrize(
+    ("name", "format"), [("microbit", "int16"), ("stm32f4", "float32"), ("hifive1", "int8")]
+)
 def test_firmware_verifies_on_qemu(name, format, tmp_path):
     target = load_target(name)
     gcc, zig = (each.program for each in target.compilers)

@@ -6,6 +6,8 @@ import pytest
 from click.testing import CliRunner
 
 from perceptc.cli import main
+from perceptc.codegen.kernels import architecture
+from perceptc.codegen.project_files import PROJECTS
 from perceptc.errors import InputError
 from perceptc.targets.target import BUILT_IN, PORTS, load_target, target_names
 
@@ -18,6 +20,13 @@ def test_targets_lists_every_file_under_its_own_name():
     assert "micro:bit" in CliRunner().invoke(main, ["targets"]).stdout
 
 
+@pytest.mark.parametrize("name", target_names())
+def test_a_built_in_target_names_a_kernel_and_a_project_that_exist(name):
+    target = load_target(name)
+    assert architecture(target.arch)
+    assert target.project in PROJECTS
+
+
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
@@ -26,7 +35,7 @@ def test_targets_lists_every_file_under_its_own_name():
         ('program = "zig"', 'program = "zig"\nflag = []', "unknown field `flag`"),
         ("262_144", '"256K"', r"\$.flash"),
         ("262_144", "-1", r"\$.flash"),
-        ("flash = 262_144", "", "needs `flash` and `ram`"),
+        ("flash = 262_144", "", "needs the keys flash and ram"),
         ('"microbit"', '"../up"', r"\$.name"),
         ('"nrf51.c"', '"absent.c"', "absent.c"),
         ("[emulator]", "[emulator", "line"),

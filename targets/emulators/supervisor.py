@@ -47,7 +47,10 @@ def on_socket(command: list[str]) -> tuple[str, "subprocess.Popen[bytes]"]:
 
 
 def main(command: list[str]) -> None:
-    port, child = (on_pty if hasattr(os, "openpty") else on_socket)(command)
+    try:
+        port, child = (on_pty if hasattr(os, "openpty") else on_socket)(command)
+    except OSError as error:
+        sys.exit(error.strerror)
     asked = threading.Event()
 
     def watch_parent() -> None:

@@ -1,0 +1,104 @@
+"""Whether a header fits its limit and its board.
+
+Far from a limit the generator's own figures decide. Near one, a program that does nothing but use
+the model is linked and measured. If no compiler is installed for that, the figures decide again,
+with a margin for what a compiler may add.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from msgspec import structs
+
+from perceptc.codegen.header import Header
+from perceptc.codegen.projects import probe_sources
+from perceptc.errors import option
+from perceptc.model.device import DeviceModel
+from perceptc.targets import tools
+from perceptc.targets.build import linked
+from perceptc.targets.fit import DoesNotFit, check_fit
+from perceptc.targets.target import Target, load_target
+
+_NEAR = 2
+"""A figure is near a limit if it is within this factor of it."""
+_START_UP = 256
+"""The flash of a vector table and the code that calls `main`."""
+_ANY_CHIP = ("uno", "microbit", "hifive1")
+"""Without a target, a limit has to hold on each of these."""
+_EMPTY = {"probe.main.c": "int main(void) { return 0; }\n"}
+
+
+@dataclass(frozen=True)
+class Memory:
+    """What a program that uses the model takes, in bytes."""
+
+    model_flash: int
+    """What the model adds to it, with the library routines that only the model needs."""
+    flash: int
+    ram: int
+    stack: int
+    measured: bool = False
+
+
+def margin(target: Target | None) -> float:
+    """The most by which linked code exceeds the generator's figure. Portable C varies by chip."""
+    return 1.25 if target and target.arch != "portable" else 3
+
+
+def require_fit(
+    header: Header, device: DeviceModel, target: Target | None, max_flash: int | None
+) -> Header:
+    """Raise DoesNotFit, or return the header, with its flash as measured if that was done."""
+    figures, bound = _counted(header, device, 1), _counted(header, device, margin(target))
+    limits = (max_flash, target.flash, target.ram) if target else (max_flash, None, None)
+    if _within(bound, limits, 1 / _NEAR):
+        return header
+    memories = []
+    if _within(figures, limits, _NEAR):
+        for chip in [target] if target else map(load_target, _ANY_CHIP):
+            with suppress(DoesNotFit):  # It is too large even to be linked for that chip.
+                memories += _linked(header, device, chip) or [bound]
+        memories = memories or [bound]
+    else:
+        memories = [figures]
+    if target:  # It is enough that the header links at one level of optimisation.
+        least = min(memories, key=lambda each: each.flash)
+        check_fit(target, least.flash, least.ram, least.stack, f"The {device.format} header")
+    most = max(memories, key=lambda each: each.model_flash)
+    if max_flash and most.model_flash > max_flash:
+        where = f"on {target.name}" if target else "on some chips"
+        raise DoesNotFit(
+            f"The {device.format} header {'takes' if most.measured else 'may take'} "
+            f"{most.model_flash:,} bytes of flash {where}, and {option('max_flash')} is "
+            f"{max_flash:,}."
+        )
+    return replace(header, flash=most.model_flash) if target and most.measured else header
+
+
+def _counted(header: Header, device: DeviceModel, factor: float) -> Memory:
+    flash, row = round(factor * header.flash), 4 * len(device.model.inputs)
+    stack = round(min(factor, 1.25) * header.stack) + 64
+    return Memory(flash, flash + _START_UP, header.state + row, stack)
+
+
+def _within(memory: Memory, limits: tuple[int | None, ...], factor: float) -> bool:
+    sizes = memory.model_flash, memory.flash, memory.ram + memory.stack
+    return all(size <= factor * limit for size, limit in zip(sizes, limits, strict=True) if limit)
+
+
+def _linked(header: Header, device: DeviceModel, target: Target) -> list[Memory]:
+    """The probe's sizes at -Os and at -O2, or none if they cannot be had here."""
+    installed = [each for each in target.compilers if tools.find(each.program)]
+    if not installed:
+        return []
+    files, stacks = probe_sources(header, device), {f"{header.name}.h": header.stack}
+    memories = []
+    for level in ("-Os", "-O2"):
+        compiler = structs.replace(installed[0], flags=(*installed[0].flags, level))
+        chip = structs.replace(target, compilers=(compiler,))
+        with linked(_EMPTY, chip) as empty, linked(files, chip, stacks=stacks) as probe:
+            if probe.flash is None or empty.flash is None:
+                return []
+            sizes = probe.flash - empty.flash, probe.flash, probe.ram or 0, probe.stack or 0
+        memories.append(Memory(*sizes, measured=True))
+    return memories

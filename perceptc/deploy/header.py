@@ -1,0 +1,92 @@
+"""From a model to the header for a board, or to the options with which it would fit."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from itertools import product
+from typing import TypeVar
+
+from perceptc.codegen.header import Header, render_header
+from perceptc.codegen.plan import Optimize
+from perceptc.deploy.fit import margin, require_fit
+from perceptc.deploy.settings import Record, Settings, target_text
+from perceptc.errors import InputError, option
+from perceptc.model.device import DeviceModel
+from perceptc.model.formats import FORMATS
+from perceptc.model.quantise import quantise
+from perceptc.model.trained import Model
+from perceptc.targets.fit import DoesNotFit
+from perceptc.targets.target import Target
+
+T = TypeVar("T")
+
+
+def make_header(model: Model, settings: Settings) -> tuple[DeviceModel, Header]:
+    """Quantise and render. A header over its limit, or too large for its board, is refused."""
+    return with_remedy(fitting_header, model, settings)
+
+
+def fitting_header(model: Model, settings: Settings) -> tuple[DeviceModel, Header]:
+    """As `make_header`, but a refusal does not go on to look for options that fit."""
+    device = quantise(model, settings.format, settings.force)
+    header = header_for(device, settings)
+    return device, require_fit(header, device, settings.board, settings.max_flash)
+
+
+def header_for(device: DeviceModel, settings: Settings) -> Header:
+    """The fastest header within the flash budget or, if there is none, the smallest."""
+    record = Record(
+        name=settings.name,
+        format=device.format,
+        target=target_text(settings.target),
+        optimize=settings.optimize,
+        max_flash=settings.max_flash,
+        arch=settings.board.arch if settings.board else "portable",
+        budget=flash_budget(settings.board, settings.max_flash),
+    )
+    return recorded_header(device, record)
+
+
+def recorded_header(device: DeviceModel, record: Record) -> Header:
+    """Render the header that a record describes. It follows from these two alone."""
+    how = record.name, record.arch, record.optimize, record.budget
+    return render_header(device, *how, options=str(record))
+
+
+def flash_budget(target: Target | None, max_flash: int | None) -> int | None:
+    """The flash to plan for: safely within the user's limit, or else a quarter of the target's."""
+    flash = target.flash if target else None
+    if max_flash is None:
+        return flash and flash // 4
+    return max(int(min(max_flash, flash or max_flash) / margin(target)), 1)
+
+
+def with_remedy(make: Callable[[Model, Settings], T], model: Model, settings: Settings) -> T:
+    """Call `make`. If its result does not fit, add to the refusal what would."""
+    try:
+        return make(model, settings)
+    except DoesNotFit as error:
+        raise DoesNotFit(f"{error} {_remedy(make, model, settings)}") from None
+
+
+def _remedy(make: Callable[[Model, Settings], object], model: Model, refused: Settings) -> str:
+    """Name the first accurate format and form that fit, by making them."""
+    forms: list[Optimize | None] = [refused.optimize, "size"]
+    for format, optimize in list(dict.fromkeys(product([refused.format, *FORMATS], forms)))[1:]:
+        force = refused.force and format == refused.format
+        with suppress(InputError):
+            make(model, replace(refused, format=format, optimize=optimize, force=force))
+            size = f" {option('optimize', 'size')}" if optimize == "size" else ""
+            return f"It fits with {option('format', format)}{size}."
+    if refused.target is None:
+        change = f"Name your board with {option('target')}, raise the limit, or train"
+    elif model.window and model.window.panes > 2:
+        change = (
+            f"A window's state grows with window / hop. Train with a longer {option('hop')}, or"
+        )
+    elif model.n_scores > max(len(model.classes), 1):
+        without = option("multiclass", "ovo")
+        change = f"One-vs-one has {model.n_scores:,} scores. Train without {without}, or"
+    else:
+        change = "Train"
+    return f"No accurate format fits. {change} with fewer features or hidden units."

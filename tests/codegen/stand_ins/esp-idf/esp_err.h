@@ -1,0 +1,2 @@
+#include <stdlib.h>
+#define ESP_ERROR_CHECK(status) do { if (status) abort(); } while (0)
