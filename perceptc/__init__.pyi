@@ -1,6 +1,7 @@
 # The public names. Type checkers read this file, and so does __init__.py.
 from .api.build import build as build
 from .api.capture import capture as capture
+from .api.check import check as check
 from .api.datasets import fetch as fetch
 from .api.datasets import save_blobs as save_blobs
 from .api.datasets import save_bundled as save_bundled
