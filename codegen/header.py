@@ -6,8 +6,10 @@ import numpy as np
 
 from perceptc.codegen import spelling
 from perceptc.codegen.banner import banner
-from perceptc.codegen.kernels import architecture, portable
-from perceptc.codegen.plan import Optimize, choose, zero_rows
+from perceptc.codegen.jobs import ChainRequest, zero_rows
+from perceptc.codegen.kernels import architecture
+from perceptc.codegen.overhead import overhead
+from perceptc.codegen.plan import Optimize, choose
 from perceptc.codegen.render import render
 from perceptc.codegen.window import Stage
 from perceptc.errors import InputError
@@ -49,7 +51,11 @@ def render_header(
     model, chain, chip = device.model, device.chain, architecture(arch)
     stage = Stage(device, model.window) if model.window else None
     stage_cost, stage_flash, stage_stack = stage.estimate(chip) if stage else (0, 0, 0)
-    plan = choose(device, chip, optimize, max_flash and max(max_flash - stage_flash, 0))
+    int_type = device.int_type if device.reads_integers else None
+    requests = [ChainRequest(chain, model.features, int_type=int_type, mostly_int=bool(stage))]
+    entry_cost, entry_flash, entry_stack = overhead(device, chip)
+    budget = max_flash and max(max_flash - stage_flash - entry_flash, 0)
+    plan = choose(requests, chip, optimize, budget)
     state = stage.state_bytes if stage else 0
     text = render(
         "model/header.h.j2",
@@ -65,18 +71,16 @@ def render_header(
         entries={"": "float", **({"_int": f"{name}_int_t"} if device.int_type else {})},
         **_preparation(device),
         plan=plan,
-        fallback=choose(device, portable.ARCHITECTURE, "size", None) if plan.special else None,
         chain=chain,
-        skips_features=chain.used != tuple(range(len(chain.used))),
-        shifts=[scale.shift for scale in chain.scales],
-        offsets=[scale.offset for scale in chain.scales],
         zero_rows=zero_rows(chain.layers[-1]),
         window=model.window,
         stage=stage,
         channel_constants=spelling.constants(channel.name for channel in model.inputs),
     )
-    sizes = (plan.flash + stage_flash, plan.stack + stage_stack, plan.cost + stage_cost)
-    return Header(name, text, plan.summary, *sizes, state)
+    flash, stack = plan.flash + entry_flash + stage_flash, plan.stack + entry_stack + stage_stack
+    return Header(
+        name, text, plan.summary, flash, stack, plan.cost + entry_cost + stage_cost, state
+    )
 
 
 def _invalid_when(device: DeviceModel) -> str:

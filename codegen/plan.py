@@ -1,145 +1,159 @@
-"""Splits a model into jobs, and picks the kernel for each."""
+"""Picks a kernel for each job, so that a header is as fast as its flash allows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import product
 from math import inf
-from typing import Literal
+from typing import Literal, NamedTuple
 
+from perceptc.codegen.calls import Printed, printed
+from perceptc.codegen.jobs import ChainJobs, LayerRequest, Request, Split, lone_splits
 from perceptc.codegen.kernels import portable
-from perceptc.codegen.kernels.base import Architecture, Input, Job, Kernel
-from perceptc.model.chain import DeviceLayer
-from perceptc.model.device import DeviceModel
-from perceptc.model.features import Feature, Scale
+from perceptc.codegen.kernels.base import Architecture, Job, Kernel
 
 Optimize = Literal["speed", "size"]
+_CALL_STEPS = 5  # To pass two addresses, call, and test the result.
+_MOST_CANDIDATES = 200
 
 
 @dataclass(frozen=True)
 class Plan:
-    """The kernels of one header for one architecture, and estimates for one prediction."""
+    """The kernels of one header for one architecture, and the price of running each chain once."""
 
     chip: Architecture
-    kernels: tuple[Kernel, ...]
-    """Those that read a row, one for each entry, then the rest in the order that they run."""
-    fused: bool
-    """The first layer reads the readings itself, with no buffer of integers between."""
+    chains: tuple[Printed, ...]
+    """One for each request."""
     cost: int
     flash: int
-    stack: int
+    fallback: "Plan | None" = None
+    """The same functions in portable C, if these need their own chip and compiler."""
+
+    @property
+    def kernels(self) -> list[Kernel]:
+        return [kernel for chain in self.chains for kernel in chain.kernels]
+
+    @property
+    def stack(self) -> int:
+        return sum(chain.buffer_bytes for chain in self.chains) + max(k.stack for k in self.kernels)
 
     @property
     def special(self) -> bool:
         """It has kernels that compile only for its architecture."""
-        return any("/" in kernel.template for kernel in self.kernels)
-
-    @property
-    def q_bytes(self) -> int:
-        return self.kernels[0].job.q_bytes
-
-    @property
-    def lanes(self) -> int:
-        return self.chip.q_lanes if self.special else 1
-
-    def padded(self, length: int) -> int:
-        """The length of a buffer of converted integers that can be loaded in whole lanes."""
-        return length + -length % self.lanes
+        return not all(kernel.portable for kernel in self.kernels)
 
     @property
     def unrolled(self) -> bool:
         return any(kernel.unrolled for kernel in self.kernels)
 
     @property
+    def sources(self) -> set[str]:
+        """The types of reading that it converts to fixed point."""
+        return {kernel.job.source for kernel in self.kernels if kernel.job.conversions}
+
+    @property
+    def uses_floats(self) -> bool:
+        return not all(kernel.job.fixed for kernel in self.kernels)
+
+    @property
     def summary(self) -> str:
-        forms = {kernel.unrolled for kernel in self.kernels}
-        form = "partly unrolled" if len(forms) > 1 else "unrolled" if self.unrolled else "looped"
+        forms = {kernel.unrolled for kernel in self.kernels if kernel.job.source != "sums"}
+        form = "partly unrolled" if len(forms) > 1 else "unrolled" if True in forms else "looped"
         return f"{form} {self.chip.title} kernels" if self.special else f"{form} portable C"
 
 
+class _Option(NamedTuple):
+    """One way to do one layer."""
+
+    flash: int
+    cost: int
+    entries: tuple[tuple[Kernel, ...], ...]
+    """Its kernels. A first layer has them for each entry."""
+
+
+class _Candidate(NamedTuple):
+    flash: int
+    cost: int
+    options: tuple[_Option, ...]
+
+
 def choose(
-    device: DeviceModel, chip: Architecture, optimize: Optimize | None, max_flash: int | None
+    requests: Sequence[Request],
+    chip: Architecture,
+    optimize: Optimize | None = None,
+    max_flash: int | None = None,
 ) -> Plan:
-    """The fastest plan within the budget, or else the smallest."""
+    """The fastest plan within `max_flash` bytes, or else the smallest."""
     if optimize is None and max_flash is None:  # Nothing is known of the chip, or it runs Linux.
         optimize = "size" if chip is portable.ARCHITECTURE else "speed"
-    budget = {"speed": inf, "size": 0, None: max_flash or 0}[optimize]
-    plans = list(_plans(device, chip))
-    if fitting := [plan for plan in plans if plan.flash <= budget]:
-        return min(fitting, key=lambda plan: (plan.cost, plan.flash))
-    return min(plans, key=lambda plan: (plan.flash, plan.cost))
+    library = chip.float_bytes if any(each.format == "float32" for each in requests) else 0
+    budget = {"speed": inf, "size": 0, None: (max_flash or 0) - library}[optimize]
+    layers = [_options(request, chip, budget) for request in requests]
+    best = _fastest([options for chain in layers for options in chain], budget)
+    taken = iter(best.options)
+    chains = [
+        printed(request, chip, [next(taken).entries for _ in chain])
+        for request, chain in zip(requests, layers, strict=True)
+    ]
+    plan = Plan(chip, tuple(chains), best.cost, best.flash + library)
+    if plan.special:
+        return replace(plan, fallback=choose(requests, portable.ARCHITECTURE, "size"))
+    return plan
 
 
-def zero_rows(layer: DeviceLayer) -> int:
-    """1 if the first score is always 0, so that kernels start at the second. Otherwise 0."""
-    return int(len(layer.bias) > 1 and not layer.weights[0].any() and not layer.bias[0])
+def _fastest(layers: Sequence[Sequence[_Option]], budget: float) -> _Candidate:
+    """Add a layer at a time, and keep only candidates that no other beats in both size and cost."""
+    candidates = [_Candidate(0, 0, ())]
+    for options in layers:
+        grown = [
+            _Candidate(each.flash + option.flash, each.cost + option.cost, (*each.options, option))
+            for each, option in product(candidates, options)
+        ]
+        smallest, *others = sorted(grown, key=lambda each: (each.flash, each.cost))
+        candidates = [smallest]
+        for each in others:
+            if each.flash <= budget and each.cost < candidates[-1].cost:
+                candidates.append(each)
+        stride = -(-len(candidates) // _MOST_CANDIDATES)
+        candidates = [*candidates[:-1:stride], candidates[-1]]
+    return candidates[-1]
 
 
-def _plans(device: DeviceModel, chip: Architecture) -> Iterator[Plan]:
-    def options(job: Job) -> list[Kernel]:
-        own = [] if job.conversions else list(chip.kernels(job))  # Their conversions saturate.
+def _options(request: Request, chip: Architecture, budget: float) -> list[list[_Option]]:
+    """For each layer of a request, every way to do it."""
+
+    @cache
+    def kernels(job: Job) -> list[Kernel]:
+        plain = job.layer and not (job.returns_bool or job.signed)
+        own = list(chip.kernels(job)) if chip.ported or plain else []
         return own if own and chip.supplants else [*own, *portable.kernels(job, chip)]
 
-    for fused in (True, False) if device.fixed else (True,):
-        first, *rest = _jobs(device, chip, fused)
-        other = None
-        if device.int_type and device.reads_integers:
-            other = replace(first, name=f"{first.name}_int", source=device.int_type)
-            if device.model.window:  # A window's features go to the integer entry.
-                first, other = other, first
-        for kernels in product(*map(options, (first, *rest))):
-            plan = _priced(device, chip, kernels, fused)
-            if other is None:
-                yield plan
-            # Firmware calls one entry or the other, so the other need only be no more unrolled.
-            elif twins := [k for k in options(other) if k.unrolled <= kernels[0].unrolled]:
-                yield replace(plan, kernels=(min(twins, key=lambda k: k.cost), *kernels))
+    def ways(splits: Iterable[Split]) -> list[_Option]:
+        return [_priced(way, chip) for split in splits for way in product(*map(kernels, split))]
+
+    if isinstance(request, LayerRequest):
+        return [ways(lone_splits(request, chip, budget))]
+    jobs = ChainJobs(request, chip, budget)
+    first, *twins = (ways(jobs.first(source)) for source in request.sources)
+    for others in twins:
+        first = list(_with_twin(first, others))
+    return [first, *map(ways, jobs.buffered[1:])]
 
 
-def _jobs(device: DeviceModel, chip: Architecture, fused: bool) -> Iterator[Job]:
-    """The jobs of the float entry."""
-    q_bytes = chip.q_bytes or (1 if all(layer.top <= 255 for layer in device.chain.layers) else 2)
-    inputs = tuple(Input(position) for position in device.chain.used)
-    source: Literal["float", "q"] = "float"
-    if device.fixed:
-        features = [device.model.features[position] for position in device.chain.used]
-        inputs = tuple(map(_reading, device.chain.used, device.chain.scales, features))
-    if not fused:
-        yield Job("read", device.format, source, inputs, device.chain.layers[0].top, q_bytes)
-        inputs, source = tuple(Input(j, sparse=each.sparse) for j, each in enumerate(inputs)), "q"
-    for number, layer in enumerate(device.chain.layers, 1):
-        if layer is device.chain.layers[-1] and zero_rows(layer):
-            layer = replace(layer, weights=layer.weights[1:], bias=layer.bias[1:])
-        name = "first" if fused and number == 1 else f"layer{number}"
-        yield Job(name, device.format, source, inputs, layer.top, q_bytes, layer)
-        inputs = tuple(Input(j, sparse=True) for j in range(len(layer.bias)))
-        source = "q" if device.fixed else "float"
+def _priced(kernels: tuple[Kernel, ...], chip: Architecture) -> _Option:
+    steps = _CALL_STEPS * len(kernels)
+    flash = round(steps * chip.step_bytes) + sum(kernel.flash for kernel in kernels)
+    cost = round(steps * chip.step_cost) + sum(kernel.cost for kernel in kernels)
+    return _Option(flash, cost, (kernels,))
 
 
-def _reading(position: int, scale: Scale, feature: Feature) -> Input:
-    sparse = feature.low == 0 == scale.offset and feature.mean < 1.5 * feature.spread
-    return Input(position, scale, sparse, rarely_negative=feature.low >= 0)
+def _with_twin(options: Iterable[_Option], twins: Sequence[_Option]) -> Iterator[_Option]:
+    """Give each way to do a first layer the other entry's fastest way that is no larger.
 
-
-def _priced(
-    device: DeviceModel, chip: Architecture, kernels: tuple[Kernel, ...], fused: bool
-) -> Plan:
-    """Add to the kernels' estimates those of the C that joins them."""
-    q_bytes = kernels[0].job.q_bytes
-    n_features, n_scores = len(device.model.features), device.model.n_scores
-    hidden = sum(len(layer.bias) for layer in device.chain.layers[:-1])
-    patched = len(device.fills) + len(device.chain.centres)
-
-    steps = 6 * len(kernels) + 5 * n_scores + 9 * hidden + 8 * n_features * bool(patched)
-    code = 16 + 6 * len(kernels) + 30 * bool(patched) + 12 * bool(hidden)
-    code += 5 * min(n_scores, 32) * any(kernel.unrolled for kernel in kernels)
-    buffers = 4 * n_scores + (4 + q_bytes) * hidden + 4 * n_features * bool(patched)
-    buffers += 0 if fused else q_bytes * len(device.chain.used)
-    library = 0 if device.fixed else round(chip.float_bytes * (1.4 if device.chain.centres else 1))
-    return Plan(
-        chip,
-        kernels,
-        fused,
-        cost=round(steps * chip.step_cost) + sum(kernel.cost for kernel in kernels),
-        flash=round(code * chip.step_bytes) + 6 * patched + library + sum(k.flash for k in kernels),
-        stack=24 + buffers + max(kernel.stack for kernel in kernels),
-    )
+    Firmware calls one entry or the other, so the pair takes the flash of the larger.
+    """
+    for option in options:
+        named = {kernel.job.name: kernel for kernel in option.entries[0]}
+        possible = [t for t in twins if all(named.get(k.job.name, k) is k for k in t.entries[0])]
+        twin = min(possible, key=lambda each: (max(each.flash, option.flash), each.cost))
+        yield _Option(max(option.flash, twin.flash), option.cost, option.entries + twin.entries)

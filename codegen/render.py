@@ -27,7 +27,6 @@ def _environment() -> Environment:
         terms=spelling.terms,
         int_type=spelling.int_type,
     )
-    environment.tests["varied"] = lambda values: len(set(values)) > 1
     return environment
 
 

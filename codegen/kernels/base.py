@@ -2,7 +2,11 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from math import inf
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from perceptc.model.chain import DeviceLayer
 from perceptc.model.features import Scale
@@ -10,16 +14,19 @@ from perceptc.model.features import Scale
 MOST_UNROLLED = 20_000
 """Products in one unrolled kernel. Past this, no cache holds the code."""
 
+Source = Literal["float", "int16", "int32", "q", "sums"]
+"""Readings of one of three types, a buffer of a layer's inputs, or a layer's sums."""
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Input:
     """One value that a kernel takes from its input array."""
 
     position: int
+    typical: NDArray[Any]
+    """What the layer gets from it in some typical rows. It steers speed, and never a result."""
     scale: Scale | None = None
-    """How to turn it into an integer, if it is a reading."""
-    sparse: bool = False
-    """Its integer is often 0, so a test for that can pay."""
+    """If it is a reading to convert: its integer is `trunc(x * 2**shift) - offset`."""
     rarely_negative: bool = False
     """No training reading was negative, so the sign may be left to a slow path."""
 
@@ -29,7 +36,22 @@ class Input:
 
     @property
     def offset(self) -> int:
-        return self.scale.offset if self.scale else 0
+        """The middle of its range, in steps. For most readings that is 0."""
+        return self.scale.offset + (self.scale.top + 1) // 2 if self.scale else 0
+
+    @property
+    def zero_share(self) -> float:
+        return float(np.mean(self.typical == 0))
+
+    @property
+    def negative_share(self) -> float:
+        """How often the reading itself is below 0."""
+        return float(np.mean(self.typical + self.offset < 0))
+
+    @property
+    def sparse(self) -> bool:
+        """Its integer is often 0, so a test for that can pay."""
+        return self.zero_share >= 0.15
 
     @property
     def sign(self) -> Literal["plain", "positive", "signed"]:
@@ -47,36 +69,67 @@ class Input:
         return 127 + 31 - self.shift
 
 
-@dataclass(frozen=True)
-class Job:
-    """One C function, `name(in, out)`, that converts readings, applies a layer, or does both.
+class Relu(NamedTuple):
+    """A hidden unit is `max(sum >> shift, 0)`, valid up to `top`. In float32 both are 0."""
 
-    Without a layer it writes one integer per input. One that converts floats returns false if a
-    reading is NaN or infinite.
+    shift: int
+    top: int
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """One C function, `name(in, out)`, of up to three stages: convert readings, layer, ReLU.
+
+    It returns false if a reading or a hidden unit is out of range. `in` and `out` overlap only
+    where it takes float32 sums, and then they are the same.
     """
 
     name: str
     format: str
-    source: Literal["float", "int16", "int32", "q"]
-    """The type of `in`. "q" is the architecture's type for converted integers."""
+    source: Source
     inputs: tuple[Input, ...]
     top: int
+    """An input's integer has `top + 1` valid values, from `low` to `high`."""
     q_bytes: int
-    """The size of a converted integer, in `in` or `out`."""
+    """The size of one of a layer's inputs, in `in` or `out`."""
     layer: DeviceLayer | None = None
+    relu: Relu | None = None
+    signed: bool = False
+    """Its inputs come from readings, so their integers lie on both sides of 0."""
+    checks_finite: bool = False
+    """float32: it returns false if a sum is NaN or infinite."""
+    budget: float = inf
+    """No kernel of more bytes than this will be taken, unless it is the smallest."""
 
     @property
     def fixed(self) -> bool:
         return self.format != "float32"
 
     @property
-    def can_fail(self) -> bool:
+    def reads_floats(self) -> bool:
+        """It converts floats to integers."""
         return self.fixed and self.source == "float"
+
+    @property
+    def can_fail(self) -> bool:
+        return self.reads_floats
+
+    @property
+    def returns_bool(self) -> bool:
+        return bool(self.conversions or self.relu or self.checks_finite)
 
     @property
     def bits(self) -> int:
         """`top` is this many ones."""
         return self.top.bit_length()
+
+    @property
+    def low(self) -> int:
+        return -(self.top + 1) // 2 if self.signed else 0
+
+    @property
+    def high(self) -> int:
+        return self.low + self.top
 
     @property
     def rows(self) -> int:
@@ -88,21 +141,45 @@ class Job:
 
     @property
     def conversions(self) -> int:
-        return len(self.inputs) if self.fixed and self.source != "q" else 0
+        return len(self.inputs) if self.fixed and self.source not in ("q", "sums") else 0
+
+    @property
+    def outputs(self) -> int:
+        return self.rows or len(self.inputs)
+
+    @property
+    def in_type(self) -> str:
+        if not self.fixed or self.source == "float":
+            return "float"
+        if self.source == "q":
+            return f"{'int' if self.signed else 'uint'}{8 * self.q_bytes}_t"
+        return "int16_t" if self.source == "int16" else "int32_t"
+
+    @property
+    def out_type(self) -> str:
+        if not self.fixed:
+            return "float"
+        if self.relu:
+            return f"uint{8 * self.q_bytes}_t"
+        return "int32_t" if self.layer else f"int{8 * self.q_bytes}_t"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Kernel:
-    """One way to do a job: a template, what it prints, and estimates of the price."""
+    """One way to do a job: a template, what it prints, and the price."""
 
     job: Job
     template: str
     cost: int
-    """Cycles on AVR, instructions elsewhere."""
+    """Of a typical call: cycles on AVR, instructions elsewhere."""
     flash: int
     stack: int = 0
     values: Mapping[str, object] = field(default_factory=dict)
     unrolled: bool = True
+
+    @property
+    def portable(self) -> bool:
+        return self.template.startswith("portable/")
 
 
 @dataclass(frozen=True)
@@ -111,17 +188,20 @@ class Architecture:
 
     title: str
     kernels: Callable[[Job], Iterable[Kernel]] = lambda job: ()
+    """Every way in which it can do a job, if any."""
     guard: str = ""
     """The preprocessor condition under which its kernels compile."""
     q_bytes: int = 0
-    """The size of a converted integer, or 0 for the smallest that holds it."""
+    """The size of one of a layer's inputs, or 0 for the smallest that holds it."""
     q_lanes: int = 1
-    """How many converted integers its kernels load at once, from an aligned buffer."""
+    """How many of a layer's inputs its kernels load at once, from an aligned buffer."""
     includes: tuple[str, ...] = ()
     naked: bool = False
     """Its kernels are functions of nothing but assembly."""
     supplants: bool = False
     """Wherever it has a kernel, that beats portable C in both time and flash."""
+    ported: bool = False
+    """Its kernels know signed inputs, ReLU and range checks."""
     step_cost: float = 1
     """The cost and the bytes of one 32-bit operation in compiled C."""
     step_bytes: float = 3

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from perceptc.codegen.kernels.base import Architecture, Job, Kernel
+from perceptc.codegen.kernels.portable import positions
 
 
 def kernels(job: Job) -> Iterator[Kernel]:
@@ -63,7 +64,7 @@ def _float(job: Job) -> Kernel:
     rows = _lanes(job.rows, 4, blocks * vectors).reshape(blocks, -1)
     table = np.concatenate([terms[block].T for block in rows])
     cost = 10 + blocks * len(job.inputs) * (3 + 3 * vectors)
-    values = {"blocks": blocks, "vectors": vectors, "table": table}
+    values = {"blocks": blocks, "vectors": vectors, "table": table, "positions": positions(job)}
     return Kernel(job, "neon/float", cost, 300 + 4 * table.size, 64, values, unrolled=False)
 
 

@@ -1,0 +1,179 @@
+"""Splits chains of layers into jobs, in every way that a kernel could take them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptc.codegen.kernels.base import Architecture, Input, Job, Relu, Source
+from perceptc.model import reference
+from perceptc.model.chain import Chain, DeviceLayer
+from perceptc.model.device import IntType
+from perceptc.model.features import Feature
+from perceptc.model.formats import Format
+
+Split = tuple[Job, ...]
+"""Jobs that together do one layer, in the order that they run."""
+_TYPICAL_ROWS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class ChainRequest:
+    """Asks for `bool PREFIXrun_(x, out)`, where PREFIX is the header's name, `_` and `name`."""
+
+    chain: Chain
+    features: Sequence[Feature]
+    name: str = ""
+    int_type: IntType | None = None
+    """Asks for `PREFIXrun_int_` too, which takes readings of this type."""
+    mostly_int: bool = False
+    """The integer entry is the one whose speed counts."""
+    halves: bool = False
+    """Asks for `bool PREFIXinputs_(x, q)` and `void PREFIXlast_(q, out)` too.
+
+    The first leaves the last layer's inputs in a buffer that `PREFIXINPUTS_(q);` declares.
+    In float32 the second returns false if a score is not finite.
+    """
+
+    @property
+    def format(self) -> Format:
+        return self.chain.format
+
+    @property
+    def last(self) -> DeviceLayer:
+        return self.chain.layers[-1]
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        """What each entry takes, the one whose speed counts first."""
+        if not (self.int_type and self.chain.fixed):
+            return ("float",)
+        return (self.int_type, "float") if self.mostly_int else ("float", self.int_type)
+
+
+@dataclass(frozen=True, eq=False)
+class LayerRequest:
+    """Asks for `PREFIXlast_(q, out)` alone, on a buffer such as `PREFIXinputs_` fills."""
+
+    last: DeviceLayer
+    format: Format
+    name: str
+
+
+Request = ChainRequest | LayerRequest
+
+
+def zero_rows(layer: DeviceLayer) -> int:
+    """1 if the first score is always 0, so that kernels start at the second. Otherwise 0."""
+    return int(len(layer.bias) > 1 and not layer.weights[0].any() and not layer.bias[0])
+
+
+def q_bytes(format: Format, chip: Architecture) -> int:
+    """The size of one of a layer's inputs."""
+    return 4 if format == "float32" else chip.q_bytes or (1 if format == "int8" else 2)
+
+
+def lone_splits(request: LayerRequest, chip: Architecture, budget: float) -> list[Split]:
+    layer, format = _computed(request.last), request.format
+    inputs = tuple(Input(j, np.full(1, layer.top)) for j in range(layer.weights.shape[1]))
+    job = Job(f"{request.name}layer", format, "q", inputs, layer.top, q_bytes(format, chip), layer)
+    return _finishes(replace(job, budget=budget), None, f"{request.name}check")
+
+
+class ChainJobs:
+    """The jobs of one chain. A job that several splits have is the same object in each."""
+
+    def __init__(self, request: ChainRequest, chip: Architecture, budget: float) -> None:
+        self.request, self.chain, self.budget = request, request.chain, budget
+        self.q_bytes = q_bytes(request.format, chip)
+        self.typical = _typical_inputs(request.chain, request.features)
+        self.buffered = [self._buffered(n) for n in range(len(self.chain.layers))]
+        """For each layer, the splits that take its inputs from a buffer."""
+
+    def first(self, source: Source) -> list[Split]:
+        """The splits that lead from readings through the first layer."""
+        chain, request = self.chain, self.request
+        suffix = "" if source == "float" else "_int"
+        fused = self._layer(0, f"first{suffix}", source, self._readings())
+        exposed = request.halves and len(chain.layers) == 1
+        if not chain.fixed:
+            return self.buffered[0] if exposed else self._finished(0, fused, "")
+        read = replace(fused, name=f"{request.name}read{suffix}", layer=None)
+        apart = [(read, *split) for split in self.buffered[0]]
+        return apart if exposed else [*self._finished(0, fused, suffix), *apart]
+
+    def _readings(self) -> tuple[Input, ...]:
+        chain = self.chain
+        scales = chain.scales or [None] * len(chain.used)
+        typical = self.typical[0] - (chain.layers[0].top + 1) // 2
+        return tuple(
+            Input(j, column, scale, rarely_negative=self.request.features[j].low >= 0)
+            for j, column, scale in zip(chain.used, typical, scales, strict=True)
+        )
+
+    def _buffered(self, n: int) -> list[Split]:
+        # The caller's buffer holds what the reference does. Ours keeps readings signed.
+        exposed = self.request.halves and len(self.chain.layers) == 1
+        signed = n == 0 and not exposed
+        typical = self.typical[n] - ((self.chain.layers[0].top + 1) // 2 if signed else 0)
+        inputs = tuple(Input(j, column) for j, column in enumerate(typical))
+        return self._finished(n, self._layer(n, f"layer{n + 1}", "q", inputs, signed), "")
+
+    def _layer(
+        self, n: int, name: str, source: Source, inputs: tuple[Input, ...], signed: bool = True
+    ) -> Job:
+        chain, signed = self.chain, signed and self.chain.fixed
+        layer = chain.layers[n] if n + 1 < len(chain.layers) else _computed(chain.layers[n])
+        if signed:  # Any partial sum is then one that valid inputs give, so it cannot overflow.
+            middle = (layer.top + 1) // 2
+            layer = replace(layer, bias=layer.bias + middle * layer.weights.sum(axis=1))
+        return Job(
+            f"{self.request.name}{name}",
+            chain.format,
+            source,
+            inputs,
+            layer.top,
+            self.q_bytes,
+            layer,
+            signed=signed,
+            budget=self.budget,
+        )
+
+    def _finished(self, n: int, job: Job, suffix: str) -> list[Split]:
+        layers, name = self.chain.layers, self.request.name
+        if n + 1 == len(layers):
+            return _finishes(job, None, f"{name}check")
+        relu = Relu(layers[n].shift, layers[n + 1].top)
+        return _finishes(job, relu, f"{name}relu{n + 1}{suffix}", self.typical[n + 1])
+
+
+def _finishes(
+    job: Job, relu: Relu | None, name: str, typical: NDArray[Any] | None = None
+) -> list[Split]:
+    """A layer with what must follow its sums: in the same job, or in one called `name`."""
+    if job.fixed and not relu:
+        return [(job,)]
+    columns = np.ones((job.rows, 1)) if typical is None else typical
+    sums = tuple(Input(i, column) for i, column in enumerate(columns))
+    both = replace(job, relu=relu, checks_finite=not job.fixed)
+    alone = replace(both, name=name, source="sums", inputs=sums, layer=None, signed=False)
+    return [(both,), (job, alone)]
+
+
+def _computed(last: DeviceLayer) -> DeviceLayer:
+    """The rows of a last layer that a kernel works out."""
+    start = zero_rows(last)
+    return replace(last, weights=last.weights[start:], bias=last.bias[start:])
+
+
+def _typical_inputs(chain: Chain, features: Sequence[Feature]) -> list[NDArray[Any]]:
+    """For each layer, and each of its inputs, the values in rows like the training rows."""
+    facts = np.array([(f.mean, f.spread, f.low, f.high, f.whole) for f in features]).T
+    mean, spread, low, high, whole = facts
+    rng = np.random.default_rng(0)
+    rows = rng.normal(mean, spread, (_TYPICAL_ROWS, len(features))).clip(low, high)
+    rows = np.where(whole, np.rint(rows), rows)
+    starts = (replace(chain, layers=chain.layers[: n + 1]) for n in range(len(chain.layers)))
+    return [reference.forward(start, features, rows).last_inputs.T for start in starts]
