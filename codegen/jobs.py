@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptc.codegen.kernels.base import Architecture, Input, Job, Relu, Source
-from perceptc.model import reference
+from perceptc.model import arithmetic
 from perceptc.model.chain import Chain, DeviceLayer
 from perceptc.model.device import IntType
 from perceptc.model.features import Feature
@@ -176,4 +176,4 @@ def _typical_inputs(chain: Chain, features: Sequence[Feature]) -> list[NDArray[A
     rows = rng.normal(mean, spread, (_TYPICAL_ROWS, len(features))).clip(low, high)
     rows = np.where(whole, np.rint(rows), rows)
     starts = (replace(chain, layers=chain.layers[: n + 1]) for n in range(len(chain.layers)))
-    return [reference.forward(start, features, rows).last_inputs.T for start in starts]
+    return [arithmetic.forward(start, features, rows).last_inputs.T for start in starts]

@@ -9,7 +9,7 @@ from perceptc.codegen.jobs import ChainRequest, LayerRequest
 from perceptc.codegen.kernels import architecture
 from perceptc.codegen.plan import choose
 from perceptc.codegen.render import render
-from perceptc.model import reference
+from perceptc.model import arithmetic
 from perceptc.model.quantise import quantise
 from tests.support.bare import need_chip
 from tests.support.models import COUNTS, probing_rows, random_model
@@ -49,7 +49,7 @@ def test_halves_and_lone_layers(chip, optimize):
         scores, width = chain.layers[-1].weights.shape
         score = "int32_t" if chain.fixed else "float"
         source += HALVES.format(n=n, N=n.upper(), score=score, scores=scores, width=width)
-        wanted[n] = rows, reference.forward(chain, model.features, rows), score.removesuffix("_t")
+        wanted[n] = rows, arithmetic.forward(chain, model.features, rows), score.removesuffix("_t")
     plan = choose(requests, architecture(CHIPS[chip].arch), optimize)
     text = "".join(
         render(f"model/{part}.j2", p="m", P="M", plan=plan) for part in ("support", "chain")
