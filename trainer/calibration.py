@@ -32,8 +32,13 @@ class Fold(NamedTuple):
     """For each row of `tested_on`, the index of its class among the final model's."""
 
 
-def calibrated(parts: Parts, folds: Iterable[Fold], repeats: int = 1) -> Parts:
-    """Return a classifier with its calibration. `repeats` is how often each row was tested."""
+def calibrated(
+    parts: Parts, folds: Iterable[Fold], repeats: int = 1, *, weighted: bool = False
+) -> Parts:
+    """Return a classifier with its calibration. `repeats` is how often each row was tested.
+
+    Unless its training was `weighted`, a model is taken to answer with the likeliest class.
+    """
     head = parts.head
     assert isinstance(head, Classifier)
     leads, answers, right = [], [], []
@@ -52,6 +57,8 @@ def calibrated(parts: Parts, folds: Iterable[Fold], repeats: int = 1) -> Parts:
         return parts
     outcomes = (np.concatenate(each) for each in (leads, answers, right))
     calibration = fit_calibration(*outcomes, classes=len(head.classes), repeats=repeats)
+    if not weighted:
+        calibration = replace(calibration, floor=round(1 / len(head.classes) + 1e-4, 4))
     return replace(parts, head=structs.replace(head, calibration=calibration))
 
 

@@ -23,6 +23,7 @@ FOLDS = 10
 _ROWS_PER_PROTOTYPE = 6
 _FITTED_ROWS = 6000  # More would not move the prototypes, and serve better to set the limit.
 _TESTED_ROWS = 20_000
+_ENOUGH_ALARMS = 25  # Their share is then known to within a fifth.
 _FEWEST_ROWS = 12
 _SHRINKAGE = 0.1  # Of the covariance, toward its mean variance.
 _ROUNDS = 12  # Of k-means.
@@ -69,12 +70,14 @@ def fit_gate(
         return _cluster(centred(rows, _FITTED_ROWS), features, np.random.default_rng(seed))
 
     everything, tested = np.arange(len(X)), max(_TESTED_ROWS, math.ceil(100 / share))
-    clusters = fit(everything)
-    if splits is None and len(X) - _FITTED_ROWS >= max(_FITTED_ROWS, 1 / share):
-        unseen = np.delete(everything, sample_rows(len(X), _FITTED_ROWS))
+    if splits is None and len(X) >= 2 * max(_ENOUGH_ALARMS / share, _FITTED_ROWS / 3):
+        # There are rows to spare, so the limit is set on the very gate that is returned.
+        shuffled = np.random.default_rng(seed).permutation(len(X))
+        seen, unseen = np.split(shuffled, [min(len(X) // 2, _FITTED_ROWS)])
+        clusters = fit(seen)
         distances = clusters.distances(centred(unseen, tested))
     else:
-        splits = splits or folds_of(everything, seed)
+        clusters, splits = fit(everything), splits or folds_of(everything, seed)
         most = -(-tested // len(splits))
         distances = np.concatenate([fit(a).distances(centred(b, most)) for a, b in splits])
     return _rounded(clusters, features, _limit(distances, share), share)

@@ -25,11 +25,13 @@ class Calibration:
     """The log odds at each of `leads`, with straight lines between. They never fall."""
     offsets: tuple[float, ...]
     """One for each class, since some are more often right than others at the same lead."""
+    floor: float = 0.0
+    """The least share that it gives."""
 
     def shares(self, leads: Floats, answers: NDArray[np.intp]) -> Floats:
         """The share of such answers that are right."""
         logits = np.interp(leads + np.take(self.offsets, answers), self.leads, self.logits)
-        return np.asarray(1 / (1 + np.exp(-logits)))
+        return np.asarray(np.maximum(1 / (1 + np.exp(-logits)), self.floor))
 
     def probabilities(self, leads: Floats, least: Floats, answers: NDArray[np.intp]) -> Floats:
         """From the answer's lead over each class, and the `least` of those over another class.
@@ -56,7 +58,8 @@ class Calibration:
         shift = min(max(shift, 1), 30) if chain.fixed else min(shift, 90)
         factor = chain.gain / 2.0**shift
 
-        lowest, highest = (round(100 / (1 + math.exp(-self.logits[i]))) for i in (0, -1))
+        ends = (max(1 / (1 + math.exp(-self.logits[i])), self.floor) for i in (0, -1))
+        lowest, highest = (round(100 * share) for share in ends)
         halfway = np.arange(lowest, highest) + 0.5  # Where the percentage rounds up.
         leads = np.interp(np.log(halfway / (100 - halfway)), self.logits, self.leads)
         thresholds = np.ceil((leads - self.leads[0]) * factor).clip(1, LARGEST_LEAD)
@@ -65,7 +68,7 @@ class Calibration:
 
     def fault(self, classes: int) -> str | None:
         rising = all((np.diff(values) >= 0).all() for values in (self.leads, self.logits))
-        finite = all(abs(x) < 1e150 for x in self.leads + self.offsets)
+        finite = all(abs(x) < 1e150 for x in self.leads + self.offsets) and 0 <= self.floor < 1
         sized = len(self.leads) == len(self.logits) > 0 and len(self.offsets) == classes
         if sized and rising and finite and all(abs(logit) < 100 for logit in self.logits):
             return None
