@@ -27,9 +27,10 @@ WIDER = {"avx2": ["-mavx2"], "avx512": ["-mavx512f", "-mavx512vl", "-mavx512bw",
 # whole, not unrolled or made a memcpy. Left alone, clang takes a dot product two lanes at a time.
 VECTORISING = [
     "-O2 -ftree-vectorize -fvect-cost-model=dynamic -fpeel-loops -funswitch-loops "
-    "-fno-tree-loop-distribute-patterns -finline-limit=1000 "
+    "-fno-tree-loop-distribute-patterns --param=max-inline-insns-single=5000 "
+    "--param=large-stack-frame=100000 "
     "--param=large-function-insns=100000 --param=large-unit-insns=100000",
-    "-mllvm -slp-vectorize-hor=false",
+    "-mllvm -slp-vectorize-hor=false -mllvm -inlinehint-threshold=20000",
 ]
 X86 = sysconfig.get_platform().endswith(("x86_64", "amd64"))
 if os.name == "nt":

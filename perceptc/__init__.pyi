@@ -28,5 +28,6 @@ from .importers.sklearn import from_sklearn as from_sklearn
 from .model.file import load as load
 from .model.trained import Model as Model
 from .trainer.estimator import Perceptron as Perceptron
+from .trainer.regressor import PerceptronRegressor as PerceptronRegressor
 
 __version__: str

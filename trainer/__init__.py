@@ -1,1 +1,1 @@
-"""The estimator, its update rules and the compiled loops."""
+"""The estimators, their update rules and the compiled loops."""

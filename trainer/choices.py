@@ -1,5 +1,6 @@
 """The named choices that training offers. Cheap to import, for the command line."""
 
+from collections.abc import Sequence
 from typing import Literal, get_args
 
 Rule = Literal["averaged", "perceptron", "pocket", "delta"]
@@ -8,3 +9,6 @@ Multiclass = Literal["joint", "ovr", "ovo"]
 MULTICLASS: tuple[Multiclass, ...] = get_args(Multiclass)
 Init = Literal["zeros", "random"]
 INITS: tuple[Init, ...] = get_args(Init)
+Hidden = int | Sequence[int]
+CLASSIFIER_ONLY = ("rule", "margin", "multiclass", "init", "class_weight")
+"""The parameters of `Perceptron` that `PerceptronRegressor` lacks."""

@@ -1,26 +1,21 @@
 """The `Perceptron` estimator."""
 
-from operator import attrgetter
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from perceptc.errors import InputError
-from perceptc.files import StrPath
 from perceptc.model.heads import Vote
-from perceptc.model.trained import Model
+from perceptc.progress import Progress
 from perceptc.trainer import inputs
-from perceptc.trainer.choices import Init, Multiclass, Rule
-from perceptc.trainer.citizen import Citizen, not_fitted
+from perceptc.trainer.choices import Hidden, Init, Multiclass, Rule
 from perceptc.trainer.fitted import Fitted
-from perceptc.trainer.learner import Progress
-from perceptc.trainer.settings import ClassWeight, Settings
-
-_parameters = attrgetter(*Settings._fields)
+from perceptc.trainer.settings import ClassWeight
+from perceptc.trainer.supervised import Supervised
 
 
-class Perceptron(Citizen):
+class Perceptron(Supervised):
     """A classifier for two or more classes, with scikit-learn's interface.
 
     Args:
@@ -36,11 +31,10 @@ class Perceptron(Citizen):
         class_weight: "balanced", or a dict from label to weight.
         early_stopping: Stop when the loss stops falling. None is on, but for the classic rules.
         standardize: Train on features of mean 0 and deviation 1. The model takes raw readings.
-        hidden: The ReLU units in a hidden layer, or 0 for a linear model.
+        hidden: The ReLU units of one hidden layer, or of each of several, as in (48, 32).
+            0 is a linear model.
         random_state: The seed. The same data and seed give the same weights on every CPU.
     """
-
-    _state: Fitted | None = None
 
     def __init__(
         self,
@@ -56,7 +50,7 @@ class Perceptron(Citizen):
         class_weight: ClassWeight = None,
         early_stopping: bool | None = None,
         standardize: bool = True,
-        hidden: int = 0,
+        hidden: Hidden = 0,
         random_state: Any = 0,
     ) -> None:
         self.rule = rule
@@ -81,9 +75,9 @@ class Perceptron(Citizen):
         *,
         progress: Progress | None = None,
     ) -> Self:
-        """Train from the start on rows of readings and their labels. NaN is a gap.
+        """Train from the start on rows of readings and their labels. NaN is a missing value.
 
-        `progress(epochs done, most epochs)` is called many times a second, and may raise to stop.
+        `progress(work done, work in all)` is called many times a second, and may raise to stop.
         """
         settings = self._settings()
         rows = inputs.table(X, np.float32)
@@ -107,7 +101,7 @@ class Perceptron(Citizen):
         if settings.class_weight == "balanced":
             raise InputError(
                 "partial_fit cannot balance classes, since it never sees all the rows. "
-                "Give class_weight as a dict from label to weight."
+                "Give `class_weight` as a dict from label to weight."
             )
         rows = self._rows(X, np.float32) if self._state else inputs.table(X, np.float32)
         labels = inputs.labels(y, len(rows))
@@ -124,7 +118,7 @@ class Perceptron(Citizen):
 
         One-vs-one gives each class's votes.
         """
-        fitted = self._fitted
+        fitted = self.fitted_
         scores = fitted.scores(self._rows(X))
         if isinstance(fitted.head, Vote):
             return fitted.head.votes(scores).astype(np.float64)
@@ -132,7 +126,7 @@ class Perceptron(Citizen):
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """Return each row's label."""
-        labels: NDArray[Any] = self.classes_.take(self._fitted.labels(self._rows(X)))
+        labels: NDArray[Any] = self.classes_.take(self.fitted_.labels(self._rows(X)))
         return labels
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: Any = None) -> float:
@@ -141,92 +135,42 @@ class Perceptron(Citizen):
         right = predicted == inputs.labels(y, len(predicted))
         return float(np.average(right, weights=sample_weight))
 
-    def save(self, path: StrPath) -> None:
-        """Write the model file."""
-        self.model_.save(path)
-
-    @property
-    def model_(self) -> Model:
-        """The trained model, ready to save, export and verify."""
-        return self._fitted.model
-
     @property
     def classes_(self) -> NDArray[Any]:
-        return self._fitted.classes
-
-    @property
-    def n_features_in_(self) -> int:
-        return len(self._fitted.statistics.totals)
-
-    @property
-    def feature_names_in_(self) -> NDArray[Any]:
-        if self._fitted.names is None:
-            raise AttributeError("The training data had no column names.")
-        return np.array(self._fitted.names, object)
-
-    @property
-    def coef_(self) -> NDArray[np.float64]:
-        """A linear model's weights for readings in their own units, one row per score."""
-        return self._fitted.linear.weights.copy()
+        return self.fitted_.classes
 
     @property
     def intercept_(self) -> NDArray[np.float64]:
-        return self._fitted.linear.bias.copy()
+        return self.fitted_.linear.bias.copy()
 
     @property
     def mistakes_(self) -> tuple[int, ...]:
         """For each epoch, how many rows were labelled wrongly when their turn came."""
-        return tuple(self._fitted.history.mistakes)
-
-    @property
-    def loss_(self) -> tuple[float, ...]:
-        """For each epoch, the mean of the loss that the rule descends."""
-        return tuple(self._fitted.history.loss)
-
-    @property
-    def n_epochs_(self) -> int:
-        return len(self._fitted.history.loss)
+        return tuple(self.fitted_.history.mistakes)
 
     @property
     def converged_(self) -> bool:
         """The last epoch had no mistake, and the final weights make none on its rows."""
-        return self._fitted.learner.converged
+        return self.fitted_.learner.converged
 
     @property
     def radius_(self) -> float | None:
         """The length of the longest row, if the weights separate the rows."""
-        return self._fitted.learner.separation.radius
+        return self.fitted_.learner.separation.radius
 
     @property
     def margin_(self) -> float | None:
         """The distance from the boundary to the nearest row, if the weights separate the rows."""
-        return self._fitted.learner.separation.margin
+        return self.fitted_.learner.separation.margin
 
     @property
     def mistake_bound_(self) -> float | None:
         """Novikoff's bound on the mistakes of Rosenblatt's rule, from the radius and margin."""
-        return self._fitted.learner.separation.bound
+        return self.fitted_.learner.separation.bound
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return self._state is not None
+    def __sklearn_tags__(self) -> Any:
+        return self._tags("classifier")
 
     @property
     def _fitted(self) -> Fitted:
-        if self._state is None:
-            raise not_fitted(f"This {type(self).__name__} is not fitted yet. Call fit first.")
-        return self._state
-
-    def _settings(self) -> Settings:
-        settings = Settings._make(_parameters(self))
-        settings.check()
-        return settings
-
-    def _rows(self, X: ArrayLike, dtype: type[np.float32] | None = None) -> NDArray[Any]:
-        """Return `X` with the columns that the model was trained on."""
-        rows = inputs.table(inputs.by_name(X, self._fitted.names), dtype)
-        if rows.shape[1] != self.n_features_in_:
-            raise InputError(
-                f"X has {rows.shape[1]} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input."
-            )
-        return rows
+        return self.fitted_

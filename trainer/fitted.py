@@ -3,6 +3,7 @@
 from copy import deepcopy
 from dataclasses import dataclass, fields
 from functools import cached_property
+from math import sqrt
 from typing import Any
 
 import numpy as np
@@ -10,25 +11,30 @@ from numpy.typing import NDArray
 
 from perceptc.errors import InputError
 from perceptc.model.frontends import Rows
-from perceptc.model.heads import Largest, Vote, plain_label
+from perceptc.model.heads import Head, Largest, Value, Vote, plain_label
 from perceptc.model.layers import Layer
 from perceptc.model.limits import MAX_FEATURES
 from perceptc.model.parts import Parts
 from perceptc.model.result import Status
+from perceptc.model.sampling import sample_rows
 from perceptc.model.statistics import Statistics
 from perceptc.model.trained import Model, Training
+from perceptc.progress import Progress
+from perceptc.trainer.choices import CLASSIFIER_ONLY
 from perceptc.trainer.inputs import row_weights
-from perceptc.trainer.learner import History, Learner, Progress
+from perceptc.trainer.largest import pick_largest
+from perceptc.trainer.learner import Examples, History, Learner
 from perceptc.trainer.linear import Linear
-from perceptc.trainer.screen import screen
+from perceptc.trainer.network import Network
+from perceptc.trainer.ridge import Ridge
 from perceptc.trainer.settings import Settings
-from perceptc.trainer.simd._deck import Deck, uniform
 from perceptc.trainer.simd._score import Scorer
 
-_SAMPLE_READINGS = 1 << 17  # What is kept for calibrating,
+_SAMPLE_READINGS = 1 << 17  # The size of the sample,
 _SAMPLE_ROWS = 1000  # unless that is fewer rows than this.
-_SCREEN_FROM = 1 << 18  # Multiplications, below which the compiled scorer is quicker.
-_SHAPING = ("rule", "multiclass", "standardize", "hidden")
+_ROWS_OF_A_CLASS = 200  # A rare class keeps up to this many rows in it.
+_FLOAT32_FROM = 1 << 18  # Multiplications, from which `pick_largest` is quicker than `Scorer`.
+_SHAPING = ("rule", "multiclass", "standardize", "hidden_sizes")
 
 
 @dataclass(eq=False)
@@ -36,67 +42,93 @@ class Fitted:
     """A learner, and what it takes to turn its weights into a model of raw readings."""
 
     settings: Settings
-    seed: int
     classes: NDArray[Any]
+    """Empty for a regression."""
     names: tuple[str, ...] | None
-    statistics: Statistics
-    history: History
     learner: Learner
-    scaling: Any = None
-    """See `Deck`."""
+    history: History
+    statistics: Statistics
+    target_statistics: Statistics
     sample: Any = None
-    """A bounded number of training rows."""
+    """A bounded number of the training rows. Rare classes have more than their share of it."""
+    sample_targets: Any = None
+    """Their class indices, or their values."""
 
     @classmethod
     def blank(
-        cls, settings: Settings, classes: NDArray[Any], features: int, names: tuple[str, ...] | None
+        cls,
+        settings: Settings,
+        classes: NDArray[Any] | None,
+        features: int,
+        names: tuple[str, ...] | None,
     ) -> "Fitted":
-        """Return the state before any row is seen."""
-        if len(classes) < 2:
+        """Return the state before any row is seen. Without `classes`, it is a regression's."""
+        if classes is None:
+            classes = np.empty(0)
+        elif len(classes) < 2:
             raise InputError(f"The data has only one class, {classes[0]}. Add rows of another.")
         if features > MAX_FEATURES:
             raise InputError(f"X has {features:,} features, and the limit is {MAX_FEATURES:,}.")
-        seed = settings.seed()
-        if settings.hidden:
-            from perceptc.trainer.network import Network
-
-            learner: Learner = Network(features, len(classes), settings, seed)
+        if settings.hidden_sizes:
+            learner: Learner = Network(features, len(classes) or 1, settings, settings.seed())
+        elif len(classes):
+            learner = Linear(features, len(classes), settings, settings.seed())
         else:
-            learner = Linear(features, len(classes), settings, seed)
-        return cls(
-            settings, seed, classes, names, Statistics.blank(features), History([], []), learner
-        )
+            learner = Ridge(features)
+        statistics = Statistics.blank(features), Statistics.blank(1)
+        return cls(settings, classes, names, learner, History([], []), *statistics)
 
     def trained(
         self,
         settings: Settings,
-        rows: NDArray[np.float32],
-        indices: NDArray[np.int16],
+        X: NDArray[np.float32],
+        targets: NDArray[Any],
         sample_weight: Any,
         progress: Progress | None,
     ) -> "Fitted":
         """Return the state that follows from these rows. After an error, this one still holds."""
-        learner, sample = self.learner, _thinned(rows)
+        learner, sample = self.learner, self._sampled(X, targets)
         if self.statistics.rows:
             for name in _SHAPING:
                 if getattr(settings, name) != getattr(self.settings, name):
-                    raise InputError(f"{name} cannot change during training. Call fit to restart.")
-            learner, sample = deepcopy(learner), _thinned(np.concatenate((self.sample, sample)))
-        weights = row_weights(indices, self.classes, settings.class_weight, sample_weight)
-        statistics = self.statistics.adding(rows)
-        deck = Deck(rows, indices, weights, statistics, settings.standardize, self.seed)
-        latest = learner.train(deck, settings, progress)
+                    raise InputError(
+                        f"`{name.removesuffix('_sizes')}` cannot change during training. "
+                        "Call fit to restart."
+                    )
+            both = zip((self.sample, self.sample_targets), sample, strict=True)
+            learner, sample = deepcopy(learner), self._sampled(*map(np.concatenate, both))
+        weights = row_weights(targets, self.classes, settings.class_weight, sample_weight)
+        of_targets = self.target_statistics
+        if not len(self.classes):
+            of_targets = of_targets.adding(targets[:, None])
+        statistics = self.statistics.adding(X), of_targets
+        latest = learner.train(Examples(X, targets, weights, *statistics), settings, progress)
         self.history.mistakes.extend(latest.mistakes)
         self.history.loss.extend(latest.loss)
-        known = self.seed, self.classes, self.names
-        return Fitted(settings, *known, statistics, self.history, learner, deck.scaling, sample)
+        return Fitted(
+            settings, self.classes, self.names, learner, self.history, *statistics, *sample
+        )
+
+    def _sampled(self, X: NDArray[Any], targets: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        most = max(_SAMPLE_READINGS // X.shape[1], _SAMPLE_ROWS)
+        if len(X) <= most:
+            return X.copy(), targets.copy()
+        if count := len(self.classes):
+            least = min(max(most // (2 * count), 10), _ROWS_OF_A_CLASS)
+            kept = sample_rows(len(X), most, targets, least)
+        else:
+            kept = sample_rows(len(X), most)
+        return np.asarray(X.take(kept, axis=0)), targets[kept]
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @cached_property
-    def head(self) -> Largest | Vote:
-        kind = Vote if self.learner.decision == "vote" and len(self.classes) > 2 else Largest
+    def head(self) -> Head:
+        if not len(self.classes):
+            (target,) = self.target_statistics.features(["target"])
+            return Value(target.mean, target.spread, sqrt(self.history.loss[-1]))
+        kind = Vote if self.learner.pairwise else Largest
         return kind(tuple(map(plain_label, self.classes)))
 
     @cached_property
@@ -115,13 +147,14 @@ class Fitted:
 
     def _unscaled(self, layer: Layer, origin: NDArray[np.float64] | float) -> Layer:
         """Turn a layer for standardised readings into one for readings less `origin`."""
-        centre, scale = self.scaling
+        centre, scale = self.learner.scaling
         weights = layer.weights * scale
         # Not `@`, whose order of adding depends on the CPU.
         return Layer(weights, layer.bias + (weights * (origin - centre)).sum(axis=1))
 
     @cached_property
     def parts(self) -> Parts:
+        """The model in full precision, which costs far less than `model`."""
         names = self.names or [f"x{j + 1}" for j in range(len(self.statistics.totals))]
         frontend = Rows(self.statistics.features(names), named=self.names is not None)
         return Parts(frontend, self.layers, self.head)
@@ -129,7 +162,10 @@ class Fitted:
     @property
     def training(self) -> Training:
         mistakes, loss = self.history
-        return Training(self.statistics.rows, self.settings.plain(), tuple(mistakes), tuple(loss))
+        settings = self.settings.plain()
+        if not len(self.classes):
+            settings = {k: v for k, v in settings.items() if k not in CLASSIFIER_ONLY}
+        return Training(self.statistics.rows, settings, tuple(mistakes), tuple(loss))
 
     @cached_property
     def model(self) -> Model:
@@ -139,14 +175,16 @@ class Fitted:
 
     @cached_property
     def _scorer(self) -> Scorer | None:
-        return Scorer(self.linear.weights, self.linear.bias) if not self.settings.hidden else None
+        if self.settings.hidden_sizes:
+            return None
+        return Scorer(self.linear.weights, self.linear.bias)
 
     def labels(self, X: NDArray[Any]) -> NDArray[np.intp]:
         """Return each row's class index."""
         n = len(self.classes)
-        if n == 2 or X.size * n < _SCREEN_FROM or isinstance(self.head, Vote) or not self._scorer:
-            return self.head.answers(self.scores(X))
-        labels, doubtful = screen(X, self.linear)
+        if n == 2 or X.size * n < _FLOAT32_FROM or isinstance(self.head, Vote) or not self._scorer:
+            return np.asarray(self.head.answers(self.scores(X)))
+        labels, doubtful = pick_largest(X, self.linear)
         if len(doubtful):
             labels[doubtful] = self.head.answers(self.scores(X[doubtful]))
         return labels
@@ -161,15 +199,6 @@ class Fitted:
             column = np.abs(self.parts.centred(X[invalid][:1])).argmax()
             raise InputError(
                 f"Feature {self.parts.features[column].name} is infinite in a row of X, or is NaN "
-                "although it had no gaps in training. Mend the row or leave it out."
+                "although it was never missing in training. Mend the row or leave it out."
             )
         return result.scores
-
-
-def _thinned(rows: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Copy the rows, or a random one from each of a bounded number of stretches."""
-    most = max(_SAMPLE_READINGS // rows.shape[1], _SAMPLE_ROWS)
-    if len(rows) <= most:
-        return rows.copy()
-    places = (np.arange(0.5, most) + uniform(0, most) / 2) * (len(rows) / most)
-    return np.asarray(rows.take(places.astype(np.intp), axis=0))

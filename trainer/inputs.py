@@ -3,8 +3,9 @@
 Several messages hold a phrase that scikit-learn's estimator checks look for.
 """
 
+import sys
 import warnings
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,29 +14,26 @@ from numpy.typing import NDArray
 from perceptc.errors import InputError
 from perceptc.model.limits import MAX_CLASSES
 from perceptc.trainer._labels import encode
-from perceptc.trainer.citizen import like_sklearn
 from perceptc.trainer.settings import ClassWeight
 
+_REGRESS = "To estimate a number, use PerceptronRegressor."
 _FRAME_BLOCK = 1 << 18  # Readings taken from a data frame at once, since it copies what it gives.
 
 
+def like_sklearn(name: str, otherwise: type[Exception]) -> Any:
+    """Return scikit-learn's error or warning class if it is loaded, since callers may catch it."""
+    return getattr(sys.modules.get("sklearn.exceptions"), name, otherwise)
+
+
 def column_names(X: Any) -> tuple[str, ...] | None:
-    """Return the names of a data frame's columns, if all of them are text."""
-    names = tuple(getattr(X, "columns", ()))
-    if not names or not all(isinstance(name, str) for name in names):
+    """Return the names of a data frame's columns. A number, such as a wavelength, is a name too."""
+    columns = tuple(getattr(X, "columns", ()))
+    if not columns or not all(isinstance(column, Hashable) for column in columns):
         return None
+    names = tuple(map(str, columns))
     if len(set(names)) < len(names):
         raise InputError("Two columns of X have the same name. Rename or drop one.")
     return names
-
-
-def by_name(X: Any, names: tuple[str, ...] | None) -> Any:
-    """Pick a data frame's columns in the order of `names`. Other tables match by position."""
-    if names is None or (given := column_names(X)) is None or given == names:
-        return X
-    if missing := [name for name in names if name not in given]:
-        raise InputError(f"X lacks columns that the model was trained on: {', '.join(missing)}.")
-    return X[list(names)]
 
 
 def table(X: Any, dtype: type[np.floating[Any]] | None = None) -> NDArray[Any]:
@@ -67,7 +65,7 @@ def table(X: Any, dtype: type[np.floating[Any]] | None = None) -> NDArray[Any]:
 
 
 def _array(X: Any) -> NDArray[Any]:
-    """Return any table as an array, with NaN for whatever marks a gap in it."""
+    """Return any table as an array, with NaN for whatever marks a missing value in it."""
     if hasattr(X, "toarray"):
         raise InputError("A sparse matrix is not supported. Pass X.toarray().")
     if isinstance(X, np.ndarray):
@@ -97,6 +95,23 @@ def labels(y: Any, rows: int | None = None) -> NDArray[Any]:
     return np.ascontiguousarray(flat)
 
 
+def values(y: Any, rows: int, dtype: type[np.floating[Any]]) -> NDArray[Any]:
+    """Return one number per row, for a regression."""
+    flat = labels(y, rows)
+    if flat.dtype.kind in "cmM":
+        raise InputError(f"Complex data not supported, nor times: y holds {flat.dtype}.")
+    try:
+        with np.errstate(over="ignore"):
+            numbers = flat.astype(dtype, copy=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"y must hold numbers only: {error}.") from error
+    if not np.isfinite(numbers).all():
+        raise InputError(
+            "y holds NaN, infinity or a number too large for float32. Leave out those rows."
+        )
+    return numbers
+
+
 def find_classes(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.int16]]:
     """Return the sorted classes, and the index of each label among them."""
     real = y.dtype.kind == "f"
@@ -108,12 +123,14 @@ def find_classes(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.int16]]:
             "Give every row a label of one type."
         ) from error
     if found is None:
-        raise InputError(f"y has over {MAX_CLASSES} classes. Is it a continuous measurement?")
+        raise InputError(
+            f"y has over {MAX_CLASSES} classes. Is it a continuous measurement? {_REGRESS}"
+        )
     classes, indices = found
     if (real or y.dtype.hasobject) and any(c != c or c in (None, np.inf, -np.inf) for c in classes):
         raise InputError("y holds NaN, infinity or None. Leave out the rows that have no label.")
     if real and len(classes) > max(10, len(y) / 2) and (classes % 1).any():
-        raise InputError("Unknown label type: y is a continuous measurement. Pass class labels.")
+        raise InputError(f"Unknown label type: y is a continuous measurement. {_REGRESS}")
     return classes.astype(y.dtype) if real else classes, indices
 
 
@@ -131,9 +148,12 @@ def index_labels(y: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.int16]:
 
 
 def row_weights(
-    indices: NDArray[np.int16], classes: NDArray[Any], by_class: ClassWeight, by_row: Any
+    indices: NDArray[Any], classes: NDArray[Any], by_class: ClassWeight, by_row: Any
 ) -> NDArray[np.float32] | None:
-    """Return what each row's steps are multiplied by, or None if all rows count alike."""
+    """Return what each row's steps are multiplied by, or None if all rows count alike.
+
+    `indices` are the rows' classes. Without `by_class`, only their number matters.
+    """
     if by_class is None and by_row is None:
         return None
     try:
@@ -147,12 +167,12 @@ def row_weights(
         names = classes.tolist()
         unknown = [label for label in by_class if label not in names]
         if unknown and not all(label in by_class for label in names):
-            raise InputError(f"class_weight names {unknown[0]!r}, but the classes are {names}.")
+            raise InputError(f"`class_weight` names {unknown[0]!r}, but the classes are {names}.")
         factors[:] = [by_class.get(label, 1) for label in names]
     elif by_class == "balanced":
         totals = np.bincount(indices, weights, len(classes))
         np.divide(totals.mean(), totals, factors, where=totals > 0)
-    result = weights * factors.astype(np.float32)[indices]
+    result = weights * (1 if by_class is None else factors.astype(np.float32)[indices])
     if not (result.min() >= 0 and 0 < result.max() < np.inf):
         raise InputError("Class and sample weights must be finite, not negative and not all zero.")
     return result

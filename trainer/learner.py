@@ -1,18 +1,33 @@
-"""What the estimator needs from a way of learning."""
+"""What an estimator needs from a way of learning."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptc.errors import InputError
 from perceptc.model.layers import Layer
+from perceptc.model.statistics import Statistics
+from perceptc.progress import Progress
 from perceptc.trainer.settings import Settings
-from perceptc.trainer.simd._deck import Deck
 
-Progress = Callable[[int, int], None]
+
+class Examples(NamedTuple):
+    """The rows of one call of `fit` or `partial_fit`."""
+
+    X: NDArray[np.float32]
+    targets: NDArray[Any]
+    """Class indices as int16, or values as float32."""
+    weights: NDArray[np.float32] | None
+    statistics: Statistics
+    """Of the features, over these rows and all earlier ones."""
+    target_statistics: Statistics
+    """The same of the values, in a regression."""
 
 
 class History(NamedTuple):
-    """One entry per epoch."""
+    """One entry per epoch. A regression counts no mistakes."""
 
     mistakes: list[int]
     loss: list[float]
@@ -29,14 +44,24 @@ class Separation(NamedTuple):
 class Learner(ABC):
     """Weights for standardised rows. It holds plain data only, so that it copies and pickles."""
 
-    decision: str = "largest"
+    pairwise = False
+    """Each score is that of a pair of classes."""
     converged = False
     separation = Separation()
+    scaling: Any
+    """Two rows: the centres and scales that standardise, as `(reading - centre) * scale`."""
 
     @abstractmethod
-    def train(self, deck: Deck, settings: Settings, progress: Progress | None) -> History:
+    def train(self, examples: Examples, settings: Settings, progress: Progress | None) -> History:
         """Learn for up to `settings.epochs` more epochs, and return their figures."""
 
     @abstractmethod
     def layers(self) -> tuple[Layer, ...]:
         """Return the weights learnt so far. The first layer takes standardised readings."""
+
+
+def diverged(epoch: int) -> InputError:
+    return InputError(
+        f"Training diverged in epoch {epoch}. Lower `learning_rate` or leave it at its default, "
+        "and keep `standardize` on."
+    )

@@ -1,17 +1,19 @@
-"""A multi-layer perceptron with one hidden layer: its start, its schedule and its result."""
+"""A multi-layer perceptron, for classes or for a value: its start, its schedule and its result."""
 
+from collections.abc import Iterator
 from math import fsum, inf, isfinite, sqrt
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptc.errors import InputError
+from perceptc.errors import InputError, option
 from perceptc.model.layers import Layer
-from perceptc.trainer.learner import History, Learner, Progress
+from perceptc.progress import Progress, stages
+from perceptc.trainer.learner import Examples, History, Learner, diverged
 from perceptc.trainer.settings import Settings
-from perceptc.trainer.simd._deck import Deck, uniform, zeros
-from perceptc.trainer.simd._network import Descent, padded
+from perceptc.trainer.simd._network import Descent, layer_shapes
+from perceptc.trainer.simd._rows import ShuffledRows, uniform, zeros
 
 RATE = 0.01
 BATCH_SIZE = 32
@@ -30,31 +32,34 @@ _LINEAR_ONLY = {
 
 
 class Network(Learner):
-    """The state of a `Descent`, and how far it has come."""
+    """The state of a `Descent`, and how far it has come. One output makes it a regression."""
 
-    def __init__(self, features: int, classes: int, settings: Settings, seed: int) -> None:
-        self.features, self.hidden, self.classes = features, int(settings.hidden), classes
-        self.seed = seed
+    def __init__(self, features: int, outputs: int, settings: Settings, seed: int) -> None:
+        self.sizes, self.seed = (features, *settings.hidden_sizes, outputs), seed
+        self.regression = outputs == 1
+        self.target_mean, self.target_spread = 0.0, 1.0
         self.state: State = np.empty((0, 0), np.float32)
         self.epochs = self.steps = self.rows = 0
         self.total_weight = 0.0
 
-    def train(self, deck: Deck, settings: Settings, progress: Progress | None) -> History:
+    def train(self, examples: Examples, settings: Settings, progress: Progress | None) -> History:
         for name, (allowed, reason) in _LINEAR_ONLY.items():
             if (value := getattr(settings, name)) not in allowed:
                 raise InputError(
-                    f"{name}={value!r} does not apply with a hidden layer: {reason}. "
-                    f"Leave {name} out, or the hidden layer."
+                    f"{option(name, value)} does not apply with a hidden layer: {reason}. "
+                    "Leave it out, or the hidden layer."
                 )
-        self.rows += deck.size
-        self.total_weight += deck.size * deck.mean_weight
+        rows = self._shuffled(examples, settings)
+        self.rows += rows.size
+        self.total_weight += rows.size * rows.mean_weight
         # A few units often end in a poor local minimum, so they get more starts if that is cheap.
-        starts = 1 if self.epochs else max(1, min(160 // self.hidden**2, 20_000 // deck.size, 40))
+        narrowest = min(self.sizes[1:-1])
+        starts = 1 if self.epochs else max(1, min(160 // narrowest**2, 20_000 // rows.size, 40))
         best = None
-        for start in range(starts):
-            state = self.state if self.epochs else self._start(deck, settings, start)
-            history, steps = self._run(deck, state, settings, _part(progress, start, starts))
-            self.converged = history.mistakes[-1] == 0 and self._separates(deck, state)
+        for start, report in enumerate(stages(progress, *[1] * starts)):
+            state = self.state if self.epochs else self._start(rows, settings, start)
+            history, steps = self._run(rows, state, settings, report)
+            self.converged = history.mistakes[-1:] == [0] and self._separates(rows, state)
             if best is None or self.converged or history.loss[-1] < best[0].loss[-1]:
                 best = history, steps, state
             if self.converged:
@@ -63,79 +68,93 @@ class Network(Learner):
         history, self.steps, self.state = best
         self.epochs += len(history.loss)
         if progress:
-            progress(len(history.loss), len(history.loss))
-        return history
+            progress(1, 1)
+        return History(history.mistakes, [loss * self.target_spread**2 for loss in history.loss])
 
     def layers(self) -> tuple[Layer, ...]:
-        """Return the averaged weights, without the units that weight decay has emptied."""
+        """Return the averaged weights, without the units that have no effect."""
         average = self.state[1].astype(np.float64)
-        lines = self._lines(average)
-        first, second = lines[: self.features + 1].T, lines[self.features + 1 :]
-        bias = average[len(lines) * padded(self.hidden) :][: self.classes]
-        strength = np.abs(first).sum(axis=1) * np.ptp(second, axis=0)
-        live = strength >= 1e-5 * strength.max()
-        first, second = first[live], np.ascontiguousarray(second[:, live])
-        if self.classes == 2:
-            second, bias = np.diff(second, axis=0), np.diff(bias)
-        return Layer(first[:, :-1], first[:, -1]), Layer(second, bias)
+        *hidden, last = (Layer(weights.T, bias) for weights, bias in self._parameters(average))
+        if self.regression:
+            spread = self.target_spread
+            last = Layer(last.weights * spread, last.bias * spread + self.target_mean)
+        elif len(last.bias) == 2:
+            last = Layer(np.diff(last.weights, axis=0), np.diff(last.bias))
+        return _without_dead_units([*hidden, last])
 
-    def _lines(self, parameters: NDArray[Any]) -> NDArray[Any]:
-        """A view with a column per hidden unit: its weights, its bias and its outgoing weights."""
-        shape = self.features + 1 + self.classes, padded(self.hidden)
-        return parameters[: shape[0] * shape[1]].reshape(shape)[:, : self.hidden]
+    def _shuffled(self, examples: Examples, settings: Settings) -> ShuffledRows:
+        X, targets, weights, statistics, of_targets = examples
+        if self.regression:
+            (target,) = of_targets.features(["target"])
+            self.target_mean, self.target_spread = target.mean, target.spread
+            deviations = np.subtract(targets, target.mean, dtype=np.float64)
+            targets = (deviations / (target.spread or 1)).astype(np.float32)
+        rows = ShuffledRows(X, targets, weights, statistics, settings.standardize, self.seed)
+        self.scaling = rows.scaling
+        return rows
 
-    def _start(self, deck: Deck, settings: Settings, start: int) -> State:
+    def _parameters(self, flat: NDArray[Any]) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
+        """Yield views of each layer's weights, with a row for each input, and of its biases."""
+        for i, (height, width) in enumerate(layer_shapes(self.sizes)):
+            table, flat = flat[: height * width].reshape(height, width), flat[height * width :]
+            yield table[: self.sizes[i], : self.sizes[i + 1]], table[-1, : self.sizes[i + 1]]
+
+    def _start(self, rows: ShuffledRows, settings: Settings, start: int) -> State:
         """Random weights that scatter the units' bends across the rows."""
-        size = (self.features + 1 + self.classes) * padded(self.hidden) + self.classes
-        state: State = zeros(5, size)
-        lines = self._lines(state[0])
-        lines[:] = uniform(self.seed ^ start << 32, lines.size).reshape(lines.shape)
-        lines[: self.features] *= 1.5 / _row_length(deck, settings)
-        lines[self.features] *= 1.5 * min(1, self.hidden / 16)
-        lines[self.features + 1 :] /= sqrt(self.hidden)
+        state: State = zeros(5, sum(height * width for height, width in layer_shapes(self.sizes)))
+        numbers = self._parameters(uniform(self.seed ^ start << 32, state.shape[1]))
+        layers = zip(self._parameters(state[0]), numbers, strict=True)
+        for i, ((weights, bias), (random_weights, random_bias)) in enumerate(layers):
+            if i == 0:
+                weights[:] = random_weights * (1.5 / _row_length(rows, settings))
+                bias[:] = random_bias * (1.5 * min(1, len(bias) / 16))
+            else:
+                weights[:] = random_weights * sqrt(
+                    (1 if i == len(self.sizes) - 2 else 6) / len(weights)
+                )
         return state
 
     def _run(
-        self, deck: Deck, state: State, settings: Settings, progress: Progress | None
+        self, rows: ShuffledRows, state: State, settings: Settings, progress: Progress | None
     ) -> tuple[History, int]:
         """Train `state`, and return the figures of its epochs and the steps that it has had."""
         usual = min(BATCH_SIZE, -(-self.rows // 8))
-        batch = min(int(settings.batch_size or usual), deck.size)
-        descent = Descent(deck, state, self.hidden, self.classes)
+        batch = min(int(settings.batch_size or usual), rows.size)
+        descent = Descent(rows, state, self.sizes)
         descent.batch_size, descent.shuffled, descent.steps = batch, settings.shuffle, self.steps
         descent.rate = settings.learning_rate or RATE * sqrt(min(1, batch / usual))
-        descent.first_gain = 4 / _row_length(deck, settings)
+        descent.first_gain = 4 / _row_length(rows, settings)
         descent.mean_weight = self.total_weight / self.rows
         # The more features there are to a row of data, the more a network can overfit.
-        descent.decay = min(0.15 * self.features / self.rows, 0.01)
+        decay = descent.decay = min(0.15 * rows.features / self.rows, 0.01)
 
-        plateaus = _Plateaus(lap=-(-LAP_STEPS * batch // deck.size))
+        plateaus = _Plateaus(lap=-(-LAP_STEPS * batch // rows.size))
         history, epochs = History([], []), settings.epochs or max(EPOCHS, 30 * plateaus.lap)
         while (done := len(history.loss)) < epochs and plateaus.count < PLATEAUS:
             if progress:
                 progress(done, epochs)
             if descent.advance(self.epochs + done):
-                history.mistakes.append(descent.mistakes)
                 history.loss.append(descent.loss)
                 if not isfinite(descent.loss):
                     break
+                if self.regression:
+                    descent.decay = decay * descent.loss
+                else:
+                    history.mistakes.append(descent.mistakes)
                 if settings.early_stopping is not False and plateaus.reached(history.loss):
                     descent.rate /= 2
         if not (isfinite(descent.loss) and np.isfinite(state).all()):
-            raise InputError(
-                f"Training diverged in epoch {self.epochs + len(history.loss)}. Lower the learning "
-                "rate or leave it at its default, and keep standardising on."
-            )
+            raise diverged(self.epochs + len(history.loss))
         return history, descent.steps
 
-    def _separates(self, deck: Deck, state: State) -> bool:
+    def _separates(self, rows: ShuffledRows, state: State) -> bool:
         """Say whether the averaged weights get every row right."""
         frozen = np.zeros_like(state)
         frozen[0] = state[1]
-        review = Descent(deck, frozen, self.hidden, self.classes)
+        review = Descent(rows, frozen, self.sizes)
         while not review.advance(0):
             pass
-        return bool(review.mistakes == 0)
+        return review.mistakes == 0
 
 
 class _Plateaus:
@@ -157,11 +176,19 @@ class _Plateaus:
         return flat
 
 
-def _row_length(deck: Deck, settings: Settings) -> float:
+def _row_length(rows: ShuffledRows, settings: Settings) -> float:
     """The usual length of a row. Standardised, it must not hang on a first batch that is tiny."""
-    return sqrt(deck.features + 1 if settings.standardize else deck.mean_square)
+    return sqrt(rows.features + 1 if settings.standardize else rows.mean_square)
 
 
-def _part(progress: Progress | None, part: int, parts: int) -> Progress | None:
-    """Report one of several equal runs as its share of the whole."""
-    return progress and (lambda done, total: progress(part * total + done, parts * total))
+def _without_dead_units(layers: list[Layer]) -> tuple[Layer, ...]:
+    """Leave out the units that weight decay has emptied."""
+    for i in range(len(layers) - 1):
+        this, following = layers[i], layers[i + 1]
+        strength = (abs(this.weights).sum(axis=1) + abs(this.bias)) * abs(following.weights).max(
+            axis=0
+        )
+        live = strength >= 1e-5 * strength.max()
+        layers[i] = Layer(np.ascontiguousarray(this.weights[live]), this.bias[live])
+        layers[i + 1] = Layer(np.ascontiguousarray(following.weights[:, live]), following.bias)
+    return tuple(layers)

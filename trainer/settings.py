@@ -1,4 +1,4 @@
-"""The estimator's parameters, checked."""
+"""The estimators' parameters, checked."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from perceptc.errors import InputError
-from perceptc.model.limits import MAX_HIDDEN
-from perceptc.trainer.choices import INITS, MULTICLASS, RULES, Init, Multiclass, Rule
+from perceptc.model.limits import MAX_HIDDEN, MAX_HIDDEN_LAYERS
+from perceptc.trainer.choices import INITS, MULTICLASS, RULES, Hidden, Init, Multiclass, Rule
 
 ClassWeight = str | Mapping[Any, float] | None
 
@@ -15,28 +15,35 @@ ClassWeight = str | Mapping[Any, float] | None
 class Settings(NamedTuple):
     """See `Perceptron`. A learner replaces each None with its own default."""
 
-    rule: Rule
-    epochs: int | None
-    learning_rate: float | None
-    margin: float | None
-    batch_size: int | None
-    multiclass: Multiclass
-    shuffle: bool
-    init: Init | None
-    class_weight: ClassWeight
-    early_stopping: bool | None
-    standardize: bool
-    hidden: int
-    random_state: Any
+    rule: Rule = "averaged"
+    epochs: int | None = None
+    learning_rate: float | None = None
+    margin: float | None = None
+    batch_size: int | None = None
+    multiclass: Multiclass = "joint"
+    shuffle: bool = True
+    init: Init | None = None
+    class_weight: ClassWeight = None
+    early_stopping: bool | None = None
+    standardize: bool = True
+    hidden: Hidden = 0
+    random_state: Any = 0
+
+    @property
+    def hidden_sizes(self) -> tuple[int, ...]:
+        """The units of each hidden layer."""
+        if isinstance(self.hidden, _WHOLE):
+            return (int(self.hidden),) if self.hidden else ()
+        return tuple(map(int, self.hidden))
 
     def check(self) -> None:
         """Refuse any value that cannot be used."""
         for name, value in zip(self._fields, self, strict=True):
             allowed, wanted = _ALLOWED[name]
             if not allowed(value):
-                raise InputError(f"{name} must be {wanted}, not {value!r}.")
+                raise InputError(f"`{name}` must be {wanted}, not {value!r}.")
         if self.rule == "delta" and self.margin:
-            raise InputError("The delta rule has no margin. Leave margin out, or change the rule.")
+            raise InputError("The delta rule has no margin. Leave `margin` out, or change `rule`.")
 
     def seed(self) -> int:
         """The number that every random choice follows from."""
@@ -52,7 +59,20 @@ class Settings(NamedTuple):
             values["class_weight"] = {str(k): float(v) for k, v in self.class_weight.items()}
         if not isinstance(self.random_state, _WHOLE):
             values["random_state"] = None
+        if not isinstance(self.hidden, _WHOLE):
+            values["hidden"] = list(self.hidden_sizes)
         return {k: v.item() if isinstance(v, np.generic) else v for k, v in values.items()}
+
+
+def _is_hidden(value: Any) -> bool:
+    if isinstance(value, _WHOLE):
+        return bool(0 <= value <= MAX_HIDDEN)
+    sizes = value.tolist() if isinstance(value, np.ndarray) else value
+    return (
+        isinstance(sizes, tuple | list)
+        and len(sizes) <= MAX_HIDDEN_LAYERS
+        and all(isinstance(size, _WHOLE) and 1 <= size <= MAX_HIDDEN for size in sizes)
+    )
 
 
 def _is_weighting(value: Any) -> bool:
@@ -82,7 +102,10 @@ _ALLOWED: dict[str, tuple[Callable[[Any], object], str]] = {
     ),
     "early_stopping": (lambda v: v is None or isinstance(v, _FLAG), "True, False or None"),
     "standardize": (lambda v: isinstance(v, _FLAG), "True or False"),
-    "hidden": (lambda v: isinstance(v, _WHOLE) and 0 <= v <= MAX_HIDDEN, f"0 to {MAX_HIDDEN}"),
+    "hidden": (
+        _is_hidden,
+        f"0, or the units (1 to {MAX_HIDDEN}) of each of up to {MAX_HIDDEN_LAYERS} layers",
+    ),
     "random_state": (
         lambda v: v is None or isinstance(v, _WHOLE) or hasattr(v, "bytes"),
         "a whole number, None or a numpy generator",

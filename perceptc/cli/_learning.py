@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from perceptc.cli._options import stack
-from perceptc.trainer.choices import INITS, MULTICLASS, RULES
+from perceptc.trainer.choices import INITS, MULTICLASS, RULES, Hidden
 
 
 def _class_weight(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> Any:
@@ -17,6 +17,16 @@ def _class_weight(ctx: click.Context, param: click.Parameter, given: tuple[str, 
         raise click.BadParameter("Give `balanced`, or a class and a number: fault=5.") from None
 
 
+def _hidden(ctx: click.Context, param: click.Parameter, given: str | None) -> Hidden | None:
+    if given is None:
+        return None
+    try:
+        sizes = tuple(map(int, given.split(",")))
+    except ValueError:
+        raise click.BadParameter("Give the units of each layer, as in 32 or 48,32.") from None
+    return sizes if len(sizes) > 1 else sizes[0]
+
+
 def _option(name: str, *more: str, help: str, usual: str, **attributes: Any) -> Any:
     # Left out, it is None: the estimator then has its default, and --tune is free to choose.
     text = f"{help}  [default: {usual}]"
@@ -26,7 +36,13 @@ def _option(name: str, *more: str, help: str, usual: str, **attributes: Any) -> 
 _N: dict[str, Any] = {"type": click.IntRange(1), "metavar": "N"}
 options = stack(
     _option("--rule", type=click.Choice(RULES), help="The update rule.", usual="averaged"),
-    _option("--hidden", type=int, metavar="N", help="Units in a hidden ReLU layer.", usual="0"),
+    _option(
+        "--hidden",
+        callback=_hidden,
+        metavar="N[,N...]",
+        help="The ReLU units of each hidden layer.",
+        usual="none",
+    ),
     _option("--epochs", **_N, help="The most passes over the rows.", usual="by the data's size"),
     _option("--learning-rate", type=float, help="The step size.", usual="a stable one"),
     _option(

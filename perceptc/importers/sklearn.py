@@ -11,7 +11,7 @@ from perceptc.errors import InputError
 from perceptc.importers.sklearn_steps import Affine, classifier_layers, flatten, transformer_map
 from perceptc.model import limits
 from perceptc.model.assemble import assemble
-from perceptc.model.frontends import Rows
+from perceptc.model.frontends import Rows, by_name
 from perceptc.model.heads import plain_label
 from perceptc.model.layers import Layer
 from perceptc.model.parts import Parts
@@ -33,7 +33,7 @@ def from_sklearn(estimator: Any, X: ArrayLike) -> Model:
     maps = [transformer_map(step) for step in transformers]
     (first, *others), head = classifier_layers(classifier)
     names = tuple(getattr(steps[0], "feature_names_in_", ())) or inputs.column_names(X)
-    rows = inputs.table(X.toarray() if hasattr(X, "toarray") else inputs.by_name(X, names))
+    rows = inputs.table(X.toarray() if hasattr(X, "toarray") else by_name(X, names))
     _check_sizes(rows, first, len(classifier.classes_))
     expected = _labels(estimator, rows)
 

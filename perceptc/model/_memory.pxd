@@ -1,5 +1,6 @@
 cdef enum:
     LINE = 16  # Floats in a cache line.
+    HALF_LINE = 8
 
 cdef extern from *:
     void prefetch "__builtin_prefetch"(const void* address) noexcept nogil

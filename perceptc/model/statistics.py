@@ -15,11 +15,12 @@ _BLOCK = 1 << 24  # Readings per compiled call. Ctrl-C is heard between calls.
 
 
 class Statistics(NamedTuple):
-    """Totals for each column of some rows. NaN is a gap."""
+    """Totals for each column of some rows. NaN is a missing value."""
 
     rows: int
     totals: NDArray[np.float64]
-    """For each column, the fields of `Column` in _columns.pxd."""
+    """For each column: the count of its readings, their mean, the sum of their squared deviations,
+    the lowest, the highest, and how many are not whole."""
 
     @classmethod
     def blank(cls, columns: int) -> "Statistics":
@@ -40,6 +41,11 @@ class Statistics(NamedTuple):
     @property
     def mean(self) -> NDArray[np.float64]:
         return np.asarray(self.totals[:, 1])
+
+    @property
+    def missing(self) -> bool:
+        """Whether any reading was missing."""
+        return bool(self.totals[:, 0].min() < self.rows)
 
     def features(self, names: Sequence[str]) -> tuple[Feature, ...]:
         """Describe each column under its name."""

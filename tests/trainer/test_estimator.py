@@ -107,7 +107,7 @@ def test_frames_match_by_name():
     clf = Perceptron().fit(frame, IRIS.y)
     assert list(clf.feature_names_in_) == [f.name for f in clf.model_.features] == list("abcd")
     assert (clf.predict(frame[list("dcba")].assign(note="x")) == clf.predict(IRIS.X)).all()
-    with pytest.raises(InputError, match=r"lacks columns .*: c"):
+    with pytest.raises(InputError, match=r"no column 'c'"):
         clf.predict(frame.rename(columns={"c": "e"}))
 
 
@@ -127,14 +127,14 @@ def test_frames_match_by_name():
         ([[1, "high"], [3, 4]], [0, 1], {}, "numbers only"),
         ([[1, np.inf], [3, 4]], [0, 1], {}, "Feature 2 .* infinite"),
         ([[1, 2], [-1e39, 4]], [0, 1], {}, "Feature 1 .* too large"),
-        (X, Y, {"rule": "hebb"}, "rule must be one of"),
-        (X, Y, {"epochs": 0}, "epochs must be"),
-        (X, Y, {"epochs": 2.5}, "epochs must be"),
-        (X, Y, {"learning_rate": np.nan}, "learning_rate must be"),
-        (X, Y, {"batch_size": 0}, "batch_size must be"),
+        (X, Y, {"rule": "hebb"}, "`rule` must be one of"),
+        (X, Y, {"epochs": 0}, "`epochs` must be"),
+        (X, Y, {"epochs": 2.5}, "`epochs` must be"),
+        (X, Y, {"learning_rate": np.nan}, "`learning_rate` must be"),
+        (X, Y, {"batch_size": 0}, "`batch_size` must be"),
         (X, Y, {"rule": "delta", "margin": 1}, "no margin"),
         (X, Y, {"class_weight": {"1": 2}}, "names '1'"),
-        (X, Y, {"class_weight": {1: "high"}}, "class_weight must be"),
+        (X, Y, {"class_weight": {1: "high"}}, "`class_weight` must be"),
         (X, Y, {"class_weight": {1: -2}}, "not negative"),
     ],
 )
@@ -154,14 +154,14 @@ def test_partial_fit_refuses_what_it_cannot_go_on_with():
         ({}, (X, Y + 1), "label 2 is not one of"),
         ({}, (X, Y, [0, 1, 2]), "must stay"),
         ({}, (X[:, :1], Y), "expecting 2 features"),
-        ({"rule": "delta"}, (X, Y), "rule cannot change"),
+        ({"rule": "delta"}, (X, Y), "`rule` cannot change"),
         ({"class_weight": "balanced"}, (X, Y), "cannot balance"),
     ]:
         with pytest.raises(InputError, match=message):
             Perceptron().partial_fit(X, Y).set_params(**options).partial_fit(*arguments)
 
 
-def test_nan_is_the_mean_only_where_training_had_gaps():
+def test_nan_is_the_mean_only_where_training_had_missing_values():
     rows = np.c_[X, np.ones(60)]
     rows[::5, 0] = np.nan
     clf = Perceptron().fit(rows, Y)

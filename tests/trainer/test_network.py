@@ -14,8 +14,8 @@ from sklearn.utils.estimator_checks import check_estimator
 import perceptc
 from perceptc import InputError, Perceptron
 from perceptc.model.statistics import Statistics
-from perceptc.trainer.simd._deck import Deck, uniform, zeros
-from perceptc.trainer.simd._network import Descent, padded
+from perceptc.trainer.simd._network import Descent, layer_shapes
+from perceptc.trainer.simd._rows import ShuffledRows, uniform, zeros
 from tests.support import cli, data_path, need, need_module
 
 XOR = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
@@ -71,37 +71,52 @@ def test_real_data_is_learnt_and_survives_rounding(name, least):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_the_gradient_and_the_loss_are_those_of_cross_entropy(seed):
+def test_the_gradient_and_the_loss_follow_the_textbook(seed):
+    """One output gives the squared error, and more give the cross-entropy."""
     rng = np.random.default_rng(seed)
-    rows, features, hidden, classes = rng.integers([1, 1, 1, 2], [100, 40, 70, 12])
-    X, y = rng.normal(size=(rows, features)).astype(np.float32), rng.integers(classes, size=rows)
-    row_weights = rng.uniform(0.5, 2, rows).astype(np.float32)
-    deck = Deck(X, y.astype(np.int16), row_weights, Statistics.blank(features).adding(X), False, 0)
-    size = (features + 1 + classes) * padded(hidden)
-    state = zeros(5, size + classes)
-    state[0, : size + classes] = rng.normal(0, 0.3, size + classes)
-    first, second = np.split(state[0, :size].reshape(-1, padded(hidden)), [features + 1])
-    descent = Descent(deck, state, hidden, classes)
+    rows, outputs = rng.integers(1, 150), rng.integers(2, 20) if seed % 3 else 1
+    sizes = [rng.integers(1, 40), *rng.integers(1, 70, 1 + seed % 4), outputs]
+    X, row_weights = rng.normal(size=(rows, sizes[0])).astype("f4"), rng.uniform(0.5, 2, rows)
+    y = rng.integers(outputs, size=rows, dtype="i2") if outputs > 1 else X[:, 0].copy()
+    statistics = Statistics.blank(sizes[0]).adding(X)
+    shuffled = ShuffledRows(X, y, row_weights.astype("f4"), statistics, False, 0)
+    shapes = layer_shapes(sizes)
+    ends = np.cumsum(np.prod(shapes, axis=1))
+    state = zeros(5, ends[-1])
+
+    def layers(flat):
+        tables = map(np.reshape, np.split(flat, ends[:-1]), shapes)
+        return [(t[:i, :o], t[-1, :o]) for t, (i, o) in zip(tables, pairwise(sizes), strict=True)]
+
+    values = [X.astype(float)]
+    for w, bias in layers(state[0]):
+        w[:], bias[:] = rng.normal(0, len(w) ** -0.5, w.shape), rng.normal(0, 0.3, bias.shape)
+        scores = values[-1] @ w + bias
+        values.append(np.maximum(scores, 0))
+    descent = Descent(shuffled, state, sizes)
     descent.batch_size = rows
     assert descent.advance(0)
 
-    inputs = np.column_stack([X, np.ones(rows)])
-    units = np.maximum(inputs @ first, 0)
-    scores = units @ second.T + state[0, size : size + classes]
-    shares = np.exp(scores) / np.exp(scores).sum(axis=1, keepdims=True)
-    errors = (shares - np.eye(classes)[y]) * row_weights[:, None]
-    parts = inputs.T @ (errors @ second * (units > 0)), errors.T @ units, errors.sum(axis=0)
-    gradient = 10 * state[3, : size + classes]  # One step leaves a tenth of it in Adam's mean.
-    assert gradient == pytest.approx(np.concatenate([p.ravel() for p in parts]), abs=2e-3)
-    loss = np.average(-np.log(shares[np.arange(rows), y]), weights=row_weights)
-    assert descent.loss == pytest.approx(loss, rel=1e-3)
-    assert descent.mistakes == np.sum(scores.argmax(axis=1) != y)
+    if outputs == 1:
+        errors = scores - y[:, None]
+        losses = errors[:, 0] ** 2
+    else:
+        shares = np.exp(scores) / np.exp(scores).sum(axis=1, keepdims=True)
+        errors, losses = shares - np.eye(outputs)[y], -np.log(shares[np.arange(rows), y])
+        assert descent.mistakes == np.sum(scores.argmax(axis=1) != y)
+    assert descent.loss == pytest.approx(np.average(losses, weights=row_weights), rel=1e-3)
+    errors *= row_weights[:, None]
+    gradients = layers(10 * state[3])  # One step leaves a tenth of the gradient in Adam's mean.
+    for i in reversed(range(len(shapes))):
+        np.testing.assert_allclose(gradients[i][0], values[i].T @ errors, atol=2e-3)
+        np.testing.assert_allclose(gradients[i][1], errors.sum(axis=0), atol=2e-3)
+        errors = errors @ layers(state[0])[i][0].T * (values[i] > 0)
 
 
 FIT = """
 import sys
 from perceptc import Perceptron
-from perceptc.trainer.simd._deck import uniform
+from perceptc.trainer.simd._rows import uniform
 X = uniform(0, 1500).reshape(300, 5)
 Perceptron(hidden=40, epochs=10).fit(X, (X[:, :3] > 0).sum(axis=1)).save(sys.argv[1])
 """
@@ -159,7 +174,7 @@ def test_only_the_ratios_of_sample_weights_count():
     assert all(np.array_equal(weights(fits[0]), weights(other)) for other in fits[1:])
 
 
-def test_gaps_constants_and_scales_far_apart_survive_every_format():
+def test_missing_values_constants_and_scales_far_apart_survive_every_format():
     X, y = quadrants(800, features=4)
     X = X * [5, 1e-5, 0, 1] + [101325, 0, 7, 0]
     X[::9, 3] = np.nan
@@ -220,7 +235,7 @@ def test_readings_need_not_be_standardised():
     ],
 )
 def test_options_of_linear_models_are_refused(name, value):
-    with pytest.raises(InputError, match=f"{name}={value!r} does not apply with a hidden layer"):
+    with pytest.raises(InputError, match=f"`{name}={value!r}` does not apply with a hidden layer"):
         Perceptron(hidden=4, **{name: value}).fit(*XOR)
 
 

@@ -39,7 +39,7 @@ def test_every_cpu_gives_the_same_weights(cpu):
         if (sys.platform, platform.machine()) != ("linux", "x86_64"):
             pytest.skip("emulates other x86-64 CPUs")
         need("qemu-x86_64")
-    assert output(DIGEST, *(("qemu-x86_64", "-cpu", cpu) if cpu else ())) == "7de62634b1bcce24"
+    assert output(DIGEST, *(("qemu-x86_64", "-cpu", cpu) if cpu else ())) == "99420594e9ec2ba2"
 
 
 @pytest.mark.skipif((sys.platform, platform.machine()) != ("linux", "x86_64"), reason="needs x86")

@@ -1,11 +1,9 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, infer_types=True
 # cython: auto_pickle=False
-# mypy: ignore-errors
-# ruff: noqa: F821  # _network.pxd declares BLOCK.
-"""Backpropagation through one ReLU layer: softmax cross-entropy, descended by Adam.
+"""Backpropagation through ReLU layers, with Adam. The loss is cross-entropy or squared error.
 
-The parameters lie in one flat row. First come lines as long as the padded hidden layer: one for
-each feature, one for the hidden bias and one for each class. The classes' biases follow.
+The parameters lie in one flat row, layer after layer. A layer has a row of weights for each input,
+then a row of biases. Its outputs are padded to whole cache lines, with weights that stay 0.
 The arithmetic is spelt out here because BLAS and libm round differently from one CPU to the next.
 """
 
@@ -13,21 +11,33 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython import Py_ssize_t, cast, double
+from cython import Py_ssize_t, cast, double, p_const_float, p_float
 from cython.cimports.libc.math import sqrtf
-from cython.cimports.libc.string import memcpy, memset
-from cython.cimports.perceptc.model._memory import start
-from cython.cimports.perceptc.trainer.simd._deck import Card, Deck
+from cython.cimports.perceptc.model._memory import LINE, start
+from cython.cimports.perceptc.trainer.simd._rows import ShuffledRows
 
-from perceptc.trainer.simd._deck import zeros
+from perceptc.trainer.simd._rows import whole_lines, zeros
 
-Floats = cython.typedef(cython.p_float)
-WORK = cython.declare(Py_ssize_t, 1 << 26)  # Parameters times rows per `advance`: about 10 ms.
+Dense: Any = cython.struct(
+    inputs=Py_ssize_t,
+    outputs=Py_ssize_t,
+    input_width=Py_ssize_t,  # The two counts, padded.
+    width=Py_ssize_t,
+    weights=p_float,
+    bias=p_float,
+    transposed=p_float,  # The weights, with a row for each output.
+    before=p_float,  # For each row of the block: the layer's inputs,
+    after=p_float,  # its outputs,
+    errors=p_float,  # and the slope of the loss in each output.
+)
+Layer: Any = cython.typedef(cython.pointer[Dense])
+BLOCK = cython.declare("const Py_ssize_t", 64)  # Rows that go through the layers together.
+WORK = cython.declare("const Py_ssize_t", 1 << 26)  # Parameters times rows per `advance`: 10 ms.
 
 
-def padded(hidden: Py_ssize_t) -> int:
-    """The length of a line of parameters. Its spare units have no weights, and never get any."""
-    return int((hidden + BLOCK - 1) // BLOCK * BLOCK)
+def layer_shapes(sizes: Any) -> list[tuple[int, int]]:
+    """The shape of each layer's parameters, given the count of the inputs and of its outputs."""
+    return [(whole_lines(sizes[i]) + 1, whole_lines(sizes[i + 1])) for i in range(len(sizes) - 1)]
 
 
 @cython.final
@@ -36,206 +46,271 @@ class Descent:
     """Trains `state` in place. Set the public fields, then call `advance` for each epoch.
 
     The rows of `state` are the parameters, their average over the later steps, their gradient,
-    and Adam's running means of the gradient and of its square.
+    and Adam's running means of the gradient and of its square. With one output, the targets are
+    values. With more, they are class indices.
     """
 
     batch_size = cython.declare(Py_ssize_t, visibility="public")
     shuffled = cython.declare(cython.bint, visibility="public")
-    rate = cython.declare(double, visibility="public")  # Of the second layer.
-    first_gain = cython.declare(double, visibility="public")  # The first layer's is this much more.
+    rate = cython.declare(double, visibility="public")
+    first_gain = cython.declare(double, visibility="public")  # The first layer's rate, over `rate`.
     decay = cython.declare(double, visibility="public")  # A row's pull on each weight, toward 0.
     mean_weight = cython.declare(double, visibility="public")  # Rows weigh in relative to this.
     steps = cython.declare(Py_ssize_t, visibility="public")
 
     mistakes = cython.declare(Py_ssize_t, visibility="readonly")  # In the latest epoch,
-    loss = cython.declare(double, visibility="readonly")  # as is the mean cross-entropy.
+    loss = cython.declare(double, visibility="readonly")  # as is the mean loss.
 
-    deck: Deck
-    arrays: tuple[Any, Any]
-    state: Floats
-    scratch: Floats[4]
+    rows: ShuffledRows
+    arrays: list[Any]
+    layers: Layer
+    nothing: p_float  # A row of zeros.
+    depth: Py_ssize_t
     size: Py_ssize_t  # Of a row of `state`.
-    inputs: Py_ssize_t
-    units: Py_ssize_t
-    classes: Py_ssize_t
-    dealing: cython.bint
+    in_epoch: cython.bint
     total_weight: double
-    batched: Py_ssize_t  # Rows since the last step,
-    count: Py_ssize_t  # of which so many wait in the block.
-    labels: cython.int[BLOCK]
-    weights: cython.float[BLOCK]
+    batched: Py_ssize_t  # Rows since the last step.
 
-    def __init__(self, deck: Deck, state: Any, hidden: Py_ssize_t, classes: Py_ssize_t) -> None:
-        self.deck, self.size = deck, state.shape[1]
-        self.inputs, self.units, self.classes = deck.features + 1, padded(hidden), classes
-        scratch = zeros(4, BLOCK * max(self.inputs, self.units, classes))
-        self.arrays, self.state = (state, scratch), cast(Floats, start(state, np.float32))
-        for i in range(4):
-            self.scratch[i] = cast(Floats, start(scratch[i], np.float32))
+    def __init__(self, rows: ShuffledRows, state: Any, sizes: Any) -> None:
+        self.rows, self.size, self.depth = rows, state.shape[1], len(sizes) - 1
+        self.arrays = [np.zeros(self.depth * cython.sizeof(Dense), np.uint8)]
+        self.layers = cast(Layer, start(self.arrays[0], np.uint8))
+        parameters: p_float = _keep(self, state)
+        width: Py_ssize_t = rows.width
+        values = _keep(self, zeros(BLOCK, width))
+        for i in range(self.depth):
+            layer = self.layers + i
+            layer.inputs, layer.outputs = sizes[i], sizes[i + 1]
+            layer.before, layer.input_width = values, width
+            width = whole_lines(layer.outputs)
+            layer.width = width
+            layer.weights = parameters
+            layer.bias = parameters + cast(Py_ssize_t, whole_lines(layer.inputs)) * width
+            parameters = layer.bias + width
+            values = _keep(self, zeros(BLOCK, width))
+            layer.after = values
+            layer.errors = _keep(self, zeros(BLOCK, width))
+            if i:
+                layer.transposed = _keep(self, zeros(layer.outputs, layer.input_width))
+        self.nothing = _keep(self, zeros(1, whole_lines(max(sizes))))
         self.batch_size, self.mean_weight = BLOCK, 1
 
     def advance(self, epoch: Py_ssize_t) -> bool:
         """Train for a moment, and say whether that has completed the epoch."""
-        deck, budget = self.deck, WORK
-        row_cost = self.size * (1 + BLOCK // self.batch_size)
+        rows = self.rows
+        budget: Py_ssize_t = WORK
         with cython.nogil:
-            if not self.dealing:
-                deck.start(epoch, self.shuffled)
-                self.dealing, self.mistakes, self.loss, self.total_weight = True, 0, 0, 0
-            while budget > 0 and deck.deal():
-                for k in range(deck.count):
-                    _take(self, deck.hand[k])
-                budget -= (deck.count + 1) * row_cost
+            if not self.in_epoch:
+                rows.start_epoch(epoch, self.shuffled)
+                self.in_epoch, self.mistakes, self.loss, self.total_weight = True, 0, 0, 0
+            while budget > 0 and rows.next_block(min(BLOCK, self.batch_size - self.batched)):
+                _forward(self)
+                _backward(self)
+                self.batched += rows.count
+                if self.batched == self.batch_size:
+                    _step(self)
+                budget -= (rows.count + 16) * self.size
             if budget > 0:
                 if self.batched:
-                    _learn_block(self, True)
-                self.dealing, self.loss = False, self.loss / self.total_weight
-        return not self.dealing
+                    _step(self)
+                self.in_epoch, self.loss = False, self.loss / self.total_weight
+        return not self.in_epoch
+
+
+@cython.cfunc
+def _keep(net: Descent, array: Any) -> p_float:
+    """Return the address of an array, and keep it alive."""
+    net.arrays.append(array)
+    return cast(p_float, start(array, np.float32))
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _take(net: Descent, card: Card) -> cython.void:
-    row = net.scratch[0] + net.count * net.inputs
-    memcpy(row, card.row, net.inputs * cython.sizeof(cython.float))
-    net.labels[net.count], net.weights[net.count] = card.label, card.weight / net.mean_weight
-    net.count += 1
-    net.batched += 1
-    if net.count == BLOCK or net.batched == net.batch_size:
-        _learn_block(net, net.batched == net.batch_size)
+def _forward(net: Descent) -> cython.void:
+    """Work out each layer's outputs for the block, and the errors of the last."""
+    count = net.rows.count
+    net.rows.standardise(net.layers.before)
+    for i in range(net.depth):
+        layer = net.layers + i
+        after, bias, width = layer.after, layer.bias, layer.width
+        inputs, down = layer.before, layer.input_width
+        _multiply(after, bias, 0, inputs, down, 1, layer.weights, count, layer.inputs, width)
+        if i < net.depth - 1:
+            for j in range(count * width):
+                after[j] = max(after[j], 0)
+    last = net.layers + net.depth - 1
+    if last.outputs == 1:
+        _squared_error(net, last)
+    else:
+        _cross_entropy(net, last)
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _learn_block(net: Descent, ends_batch: cython.bint) -> cython.void:
-    """Add the waiting rows to the gradient. Scores have a line per class, the rest one per row."""
-    count, inputs, units, classes = net.count, net.inputs, net.units, net.classes
-    rows, hidden, spare, scores = net.scratch[0], net.scratch[1], net.scratch[2], net.scratch[3]
-    weights, gradient = net.state, net.state + 2 * net.size
-    second, biases = inputs * units, (inputs + classes) * units
-
-    memset(hidden, 0, count * units * cython.sizeof(cython.float))
-    _add_product(hidden, rows, inputs, 1, weights, count, inputs, units)
-    for i in range(count * units):
-        hidden[i] = max(hidden[i], 0)
-    for i in range(count):
-        for j in range(units):
-            spare[j * BLOCK + i] = hidden[i * units + j]
-    for k in range(classes):
-        for i in range(BLOCK):
-            (scores + k * BLOCK)[i] = weights[biases + k]
-    _add_product(scores, weights + second, units, 1, spare, classes, units, BLOCK)
-
-    _scores_to_errors(net, scores)
-
-    for i in range(count):
-        for k in range(classes):
-            gradient[biases + k] += scores[k * BLOCK + i]
-    _add_product(gradient + second, scores, BLOCK, 1, hidden, classes, count, units)
-    memset(spare, 0, count * units * cython.sizeof(cython.float))
-    _add_product(spare, scores, 1, BLOCK, weights + second, count, classes, units)
-    for i in range(count * units):
-        error = spare[i]
-        spare[i] = error if hidden[i] > 0 else 0
-    _add_product(gradient, rows, 1, inputs, spare, inputs, count, units)
-
-    net.count = 0
-    if ends_batch:
-        net.steps += 1
-        _step(net, 0, second - units, net.rate * net.first_gain, net.decay)
-        _step(net, second - units, second, net.rate * net.first_gain, 0)
-        _step(net, second, biases, net.rate, net.decay)
-        _step(net, biases, biases + classes, net.rate, 0)
-        net.batched = 0
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def _scores_to_errors(net: Descent, scores: Floats) -> cython.void:
-    """Count the loss, and replace each score by the loss's slope in it."""
-    top = cython.declare(cython.float[BLOCK])
-    behind = cython.declare(cython.float[BLOCK])
-    total = cython.declare(cython.float[BLOCK])
-    log_total = cython.declare(cython.float[BLOCK])
-    for i in range(BLOCK):
-        top[i], total[i] = scores[i], 0
-    for k in range(1, net.classes):
-        for i in range(BLOCK):
-            top[i] = max(top[i], (scores + k * BLOCK)[i])
-    for i in range(net.count):
-        behind[i] = top[i] - scores[net.labels[i] * BLOCK + i]
-    for k in range(net.classes):
-        line = scores + k * BLOCK
-        for i in range(BLOCK):
-            line[i] = _exp(line[i] - top[i])
-            total[i] += line[i]
-    for i in range(BLOCK):
-        log_total[i], total[i] = _log(total[i]), net.weights[i] / total[i]
-    for k in range(net.classes):
-        for i in range(BLOCK):
-            (scores + k * BLOCK)[i] *= total[i]
-    for i in range(net.count):
-        scores[net.labels[i] * BLOCK + i] -= net.weights[i]
-        net.mistakes += behind[i] > 0
-        net.loss += net.weights[i] * (behind[i] + log_total[i])
-        net.total_weight += net.weights[i]
+def _backward(net: Descent) -> cython.void:
+    """Add the block to the gradient, passing the errors from the last layer back to the first."""
+    count, to_gradient = net.rows.count, 2 * net.size
+    sums = cython.declare("float[LINE]")
+    for i in range(net.depth - 1, -1, -1):
+        layer = net.layers + i
+        errors, inputs, width, narrow = layer.errors, layer.before, layer.width, layer.input_width
+        for line in range(width // LINE):
+            bias, column = layer.bias + to_gradient + line * LINE, errors + line * LINE
+            for j in range(LINE):
+                sums[j] = bias[j]
+            for k in range(count):
+                for j in range(LINE):
+                    sums[j] += (column + k * width)[j]
+            for j in range(LINE):
+                bias[j] = sums[j]
+        gradient = layer.weights + to_gradient
+        _multiply(gradient, gradient, width, inputs, 1, narrow, errors, layer.inputs, count, width)
+        if i == 0:
+            break
+        if not net.batched:
+            for k in range(layer.inputs):
+                for j in range(layer.outputs):
+                    layer.transposed[j * narrow + k] = layer.weights[k * width + j]
+        earlier = (layer - 1).errors
+        _multiply(
+            earlier,
+            net.nothing,
+            0,
+            errors,
+            width,
+            1,
+            layer.transposed,
+            count,
+            layer.outputs,
+            narrow,
+        )
+        for j in range(count * narrow):
+            error = earlier[j]
+            earlier[j] = error if inputs[j] > 0 else 0
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _step(
-    net: Descent, first: Py_ssize_t, end: Py_ssize_t, rate: cython.float, decay: double
+def _squared_error(net: Descent, layer: Layer) -> cython.void:
+    for k in range(net.rows.count):
+        weight: cython.float = net.rows.block[k].weight / net.mean_weight
+        error = layer.after[k * layer.width] - net.rows.block[k].target
+        layer.errors[k * layer.width] = weight * error
+        net.loss += weight * error * error
+        net.total_weight += weight
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _cross_entropy(net: Descent, layer: Layer) -> cython.void:
+    """The softmax of the scores, against the row's class. Each loop on its own allows SIMD."""
+    count, classes, width, scores = net.rows.count, layer.outputs, layer.width, layer.after
+    behind = cython.declare("float[64]")
+    totals = cython.declare("float[64]")
+    logs = cython.declare("float[64]")
+    for k in range(count):
+        row = scores + k * width
+        top = row[0]
+        for j in range(1, classes):
+            top = max(top, row[j])
+        behind[k] = top - row[cast(cython.int, net.rows.block[k].target)]
+        for j in range(width):
+            row[j] -= top
+    for j in range(count * width):
+        scores[j] = _exp(scores[j])
+    for k in range(count):
+        total: cython.float = 0
+        for j in range(classes):
+            total += scores[k * width + j]
+        totals[k] = total
+    for k in range(count):
+        logs[k] = _log(totals[k])
+    for k in range(count):
+        weight: cython.float = net.rows.block[k].weight / net.mean_weight
+        errors, share = layer.errors + k * width, weight / totals[k]
+        for j in range(classes):
+            errors[j] = share * (scores + k * width)[j]
+        errors[cast(cython.int, net.rows.block[k].target)] -= weight
+        net.mistakes += behind[k] > 0
+        net.loss += weight * (behind[k] + logs[k])
+        net.total_weight += weight
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _step(net: Descent) -> cython.void:
+    net.steps += 1
+    for i in range(net.depth):
+        layer, rate = net.layers + i, net.rate * (net.first_gain if i == 0 else 1)
+        _adam(net, layer.weights, layer.inputs * layer.width, rate, net.decay * net.batched)
+        _adam(net, layer.bias, layer.width, rate, 0)
+    net.batched = 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _adam(
+    net: Descent, weights: p_float, count: Py_ssize_t, rate: cython.float, pull: cython.float
 ) -> cython.void:
     """Move some of the parameters, and clear their gradient."""
-    weights, size = net.state + first, net.size
-    average, gradient = weights + size, weights + 2 * size
-    drift, power = weights + 3 * size, weights + 4 * size
-    pull: cython.float = decay * net.batched
+    average, gradient = weights + net.size, weights + 2 * net.size
+    momentum, square = weights + 3 * net.size, weights + 4 * net.size
     tiny: cython.float = 1e-10
     # The share of the latest step in each mean. The average spans about the last tenth of the run.
-    in_drift: cython.float = 0.1
-    in_power: cython.float = max(1.0 / net.steps, 0.002)
+    in_momentum: cython.float = 0.1
+    in_square: cython.float = max(1.0 / net.steps, 0.002)
     in_average: cython.float = 8.0 / (net.steps + 7)
-    for j in range(end - first):
+    for j in range(count):
         slope: cython.float = gradient[j] + pull * weights[j]
         gradient[j] = 0
-        drift[j] = _flush(drift[j] + in_drift * (slope - drift[j]))
-        power[j] += in_power * (slope * slope + tiny - power[j])
-        weights[j] = _flush(weights[j] - rate * drift[j] / sqrtf(power[j]))
+        momentum[j] = _flush(momentum[j] + in_momentum * (slope - momentum[j]))
+        square[j] += in_square * (slope * slope + tiny - square[j])
+        weights[j] = _flush(weights[j] - rate * momentum[j] / sqrtf(square[j]))
         average[j] = _flush(average[j] + in_average * (weights[j] - average[j]))
 
 
 @cython.cfunc
-@cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _add_product(
-    to: Floats,
-    left: Floats,
+def _multiply(
+    to: p_float,
+    base: p_const_float,
+    base_down: Py_ssize_t,
+    left: p_const_float,
     down: Py_ssize_t,
     across: Py_ssize_t,
-    right: Floats,
+    right: p_const_float,
     rows: Py_ssize_t,
     depth: Py_ssize_t,
     width: Py_ssize_t,
 ) -> cython.void:
-    """`to += left @ right`. With the steps `down` and `across`, `left` may be transposed."""
-    sums = cython.declare(cython.float[BLOCK])
-    for _ in range(width // BLOCK):
-        for i in range(rows):
-            for lane in range(BLOCK):
-                sums[lane] = (to + i * width)[lane]
-            for k in range(depth):
-                factor = left[i * down + k * across]
-                for lane in range(BLOCK):
-                    sums[lane] += factor * (right + k * width)[lane]
-            for lane in range(BLOCK):
-                (to + i * width)[lane] = sums[lane]
-        to, right = to + BLOCK, right + BLOCK
+    """`to = base + left @ right`. `down` is the step to the next row, `across` to the next column.
+
+    It sums four rows of a cache line at a time, which stay in registers. So it rounds `rows` up.
+    """
+    sums = cython.declare("float[4][LINE]")
+    for line in range(width // LINE):
+        for i in range(0, rows, 4):
+            corner = to + i * width + line * LINE
+            for r in range(4):
+                for j in range(LINE):
+                    sums[r][j] = (base + (i + r) * base_down + line * LINE)[j]
+            factors, others = left + i * down, right + line * LINE
+            for _ in range(depth):
+                for r in range(4):
+                    factor = factors[r * down]
+                    for j in range(LINE):
+                        sums[r][j] += factor * others[j]
+                factors, others = factors + across, others + width
+            for r in range(4):
+                for j in range(LINE):
+                    (corner + r * width)[j] = sums[r][j]
 
 
 @cython.cfunc

@@ -1,216 +1,356 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, infer_types=True
 # cython: auto_pickle=False
-# mypy: ignore-errors
-# ruff: noqa: F821  # _rules.pxd declares GUESS_AHEAD and FETCH_AHEAD.
-"""What each linear rule does with a hand of rows.
+"""The one training loop of every linear rule.
 
-A multi-class scheme turns a row into gaps: by how much the right answer leads a wrong one. A gap
-that falls short calls for a step, and `_update` adds that many times the row to the weights.
+A row's lead is by how much its right answer scores above a wrong one. A lead that is not above the
+margin calls for a step, and `_update` adds that many times the row to the weights.
+
+The weights have a row per score: `width` weights, the bias, then padding.
 """
 
+from typing import Any
+
 import cython
-from cython import Py_ssize_t, cast, double
+import numpy as np
+from cython import Py_ssize_t, cast, double, p_const_float, p_double, p_float
 from cython.cimports.libc.math import INFINITY, sqrt
 from cython.cimports.libc.string import memcpy
-from cython.cimports.perceptc.model._memory import LINE, prefetch
-from cython.cimports.perceptc.trainer.simd._deck import LANES, Card, Deck
+from cython.cimports.perceptc.model._memory import HALF_LINE, LINE, prefetch, start
+from cython.cimports.perceptc.trainer.simd._rows import ShuffledRows
 
-Row = cython.typedef(cython.p_const_float)
+from perceptc.trainer.simd._rows import row_width, whole_lines, zeros
+
+WORK = cython.declare("const Py_ssize_t", 1 << 25)  # Products per `advance`: about 10 ms.
+BLOCK = cython.declare("const Py_ssize_t", 1 << 11)  # Standardised readings that stay in the cache.
 
 
+def weight_table(scores: int, features: int) -> Any:
+    """Return weights of 0, each row of which starts on a cache line."""
+    return zeros(scores, whole_lines(row_width(features) + 1))
+
+
+@cython.final
 @cython.cclass
 class Rules:
-    """The weights, and the figures that each row adds to. `Loop` sets them up."""
+    """Trains `weights` in place. Set the public fields, then call `advance` until `finished`."""
 
-    def learn_hand(self):
-        hand, count = self.deck.hand, self.deck.count
-        if self.classes == 2 and self.batch_size == 1 and not self.squared and not self.pocket:
-            if self.width == LANES:  # The compiler writes a faster loop for a width that it knows.
-                _skim(self, LANES)
-            elif self.width == LINE:
-                _skim(self, LINE)
-            elif self.width == 2 * LINE:
-                _skim(self, 2 * LINE)
-            elif self.width == 3 * LINE:
-                _skim(self, 3 * LINE)
-            elif self.width == 4 * LINE:
-                _skim(self, 4 * LINE)
-            else:
-                _skim(self, self.width)
-        elif self.classes == 2:
-            for k in range(count):
-                _tally(self, hand[k], _side(self, hand[k], 0, hand[k].label) > 0)
-        elif self.joint:
-            for k in range(count):
-                _tally(self, hand[k], _joint(self, hand[k]))
-        elif self.pairwise:
-            for k in range(count):
-                _tally(self, hand[k], _one_vs_one(self, hand[k]))
-        else:
-            for k in range(count):
-                _tally(self, hand[k], _one_vs_rest(self, hand[k]))
+    rate = cython.declare(cython.float, visibility="public")
+    margin = cython.declare(cython.float, visibility="public")
+    squared = cython.declare(cython.bint, visibility="public")  # Widrow and Hoff's rule.
+    shuffled = cython.declare(cython.bint, visibility="public")
+    epoch = cython.declare(Py_ssize_t, visibility="public")
+    steps = cython.declare(Py_ssize_t, visibility="public")  # So far: rows, or batches.
+    patience = cython.declare(Py_ssize_t, visibility="public")  # 0 never stops early.
+    tolerance = cython.declare(double, visibility="public")
+    ceiling = cython.declare(double, visibility="public")  # A higher loss ends the run.
+    finished = cython.declare(cython.bint, visibility="readonly")
 
-    def close_batch(self):
-        weights, pending = self.weights, self.target
-        for j in range(self.size):
-            weights[j] += pending[j]
-            pending[j] = 0
-        self.batched = 0
-        self.clock += 1
+    # Of the latest epoch:
+    updated = cython.declare(cython.bint, visibility="readonly")
+    cost = cython.declare(double, visibility="readonly")  # The weight of the mistakes.
+    least_lead = cython.declare(cython.float, visibility="readonly")  # Of those within the margin.
+    mistakes: Py_ssize_t
+    loss: double
 
+    rows: ShuffledRows
+    arrays: list[Any]
+    classes: Py_ssize_t
+    joint: cython.bint
+    pairwise: cython.bint
+    weights: p_float
+    stride: Py_ssize_t  # From one score's weights to the next.
+    size: Py_ssize_t  # Of all the weights.
+    buffer: p_float  # For standardised rows.
+    raw: cython.bint  # Whether `_learn_raw` does the work.
+    scaled: p_float  # For it, each weight times its feature's scale.
+    pending: p_float  # Where updates go: the weights, or the sum over the batch.
+    batch_size: Py_ssize_t
+    batched: Py_ssize_t
+    lag: p_double
+    pocket: p_float
+    last_update: Py_ssize_t
+    longest_run: Py_ssize_t
+    in_epoch: cython.bint
+    best_loss: double
+    stale_epochs: Py_ssize_t
 
-def radius(deck: Deck) -> float:
-    """Return the length of the longest row."""
-    longest: cython.float = 0
-    with cython.nogil:
-        deck.start(0, False)
-        while deck.deal():
-            for k in range(deck.count):
-                longest = max(longest, _dot(deck.hand[k].row, deck.hand[k].row, deck.width))
-    return float(sqrt(longest))
+    def __init__(self, rows: ShuffledRows, weights: Any, classes: Py_ssize_t, scheme: str) -> None:
+        self.rows, self.classes, self.arrays = rows, classes, []
+        self.joint, self.pairwise = scheme == "joint", scheme == "ovo"
+        self.stride, self.size = weights.shape[1], weights.size
+        self.weights = self.pending = _keep(self, weights)
+        self.buffer = _keep(self, zeros(BLOCK // rows.width + 1, rows.width))
+        self.batch_size, self.best_loss, self.ceiling = 1, INFINITY, INFINITY
+
+    def use_batches(self, size: Py_ssize_t) -> None:
+        """Hold the updates back, and add them together after every `size` rows."""
+        self.batch_size, self.pending = size, _keep(self, zeros(1, self.size))
+
+    def use_average(self, lag: Any) -> None:
+        """Keep `lag` so that the mean of the weights after each step is `weights - lag / steps`."""
+        self.arrays.append(lag)
+        self.lag = cast(p_double, start(lag, np.float64))
+
+    def use_pocket(self, pocket: Any) -> None:
+        """Keep in `pocket` the weights that lasted longest in the latest epoch."""
+        self.pocket = _keep(self, pocket)
+
+    def prepare(self) -> None:
+        """Choose the quickest way to read the rows. Call it once all else is set."""
+        rows = self.rows
+        plain = self.batch_size == 1 and not self.squared and not self.pocket
+        self.raw = plain and self.classes == 2 and not rows.missing and not rows.standardised
+        self.scaled = _keep(self, zeros(1, rows.width))
+        for j in range(rows.features):
+            self.scaled[j] = self.weights[j] * rows.scale[j]
+            scaled_step: double = rows.heaviest * self.rate * rows.scale[j]
+            if scaled_step and not 1e-25 < scaled_step < 1e25:  # Too near the ends of float32.
+                self.raw = False
+        if not self.raw:
+            rows.standardise_once()
+
+    def advance(self, end: Py_ssize_t, mistakes: list[int], loss: list[float]) -> None:
+        """Train for a moment, at most up to epoch `end`, and append each epoch's figures."""
+        counts = cython.declare("Py_ssize_t[1024]")
+        losses = cython.declare("double[1024]")
+        done: Py_ssize_t = 0
+        budget: Py_ssize_t = WORK
+        with cython.nogil:
+            while budget > 0 and done < 1024 and self.epoch < end and not self.finished:
+                if not self.in_epoch:
+                    _open_epoch(self)
+                buffered: cython.bint = not self.raw and not self.rows.standardised
+                if self.rows.next_block(BLOCK // self.rows.width + 1 if buffered else 1024):
+                    _learn_block(self, self.rows)
+                    budget -= self.rows.count * (self.size + 64)
+                else:
+                    _close_epoch(self)
+                    counts[done], losses[done] = self.mistakes, self.loss
+                    done += 1
+        for i in range(done):
+            mistakes.append(counts[i])
+            loss.append(losses[i])
+
+    def radius(self) -> float:
+        """Return the length of the longest row, with 1 for the bias. Call it between epochs."""
+        rows = self.rows
+        longest = cython.declare(cython.float, 0)
+        with cython.nogil:
+            rows.start_epoch(0, False)
+            while rows.next_block(BLOCK // rows.width + 1):
+                rows.standardise(self.buffer)
+                for k in range(rows.count):
+                    longest = max(longest, _dot(rows.block[k].row, rows.block[k].row, rows.width))
+        return float(sqrt(longest + 1.0))
 
 
 @cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _skim(rules: Rules, width: Py_ssize_t) -> cython.void:
-    """`_side` and `_tally` for the usual case, in which most rows only need to be passed over.
-
-    The time goes to rows that fall short: the CPU cannot predict them, finds out only once it has
-    the gap, and then starts over. So a narrow row's update is made ready in advance. A wider row's
-    gap is guessed some rows earlier, and a branch on the guess tells the CPU at once what is
-    likely to follow. Neither changes a result.
-    """
-    hand, count, clock = rules.deck.hand, rules.deck.count, rules.clock
-    weights, rate, margin = rules.weights, rules.rate, rules.margin
-    fetching: cython.bint = width > LINE and rules.deck.resident
-    guessing: cython.bint = width > LANES and rules.guessing
-    guesses = cython.declare(cython.float[GUESS_AHEAD])
-    for k in range(GUESS_AHEAD):
-        guesses[k] = INFINITY
-    updates: Py_ssize_t = 0
-    for k in range(count):
-        if fetching:
-            for line in range(width // LINE):
-                prefetch(hand[min(k + FETCH_AHEAD, count - 1)].row + line * LINE)
-        if guessing:
-            coming, slot = hand[min(k + GUESS_AHEAD, count - 1)], k & (GUESS_AHEAD - 1)
-            if guesses[slot] <= margin:
-                prefetch(weights)  # Idle, but the compiler must keep the branch for it.
-            guesses[slot] = _sign(coming.label) * _dot(weights, coming.row, width)
-        card, sign = hand[k], _sign(hand[k].label)
-        gap, step = sign * _dot(weights, card.row, width), sign * rate * card.weight
-        if width == LANES:
-            _add(rules.ready, weights, step, card.row, width)
-        if not gap > margin:
-            if width == LANES:
-                memcpy(weights, rules.ready, cython.sizeof(rules.ready))
-            else:
-                _add(weights, weights, step, card.row, width)
-            rules.clock, updates = clock + k, updates + 1
-            _remember(rules, 0, step, card.row, width)
-            _fall_short(rules, card, gap)
-            _count(rules, card, gap > 0)
-    rules.clock = clock + count
-    rules.guessing = 7 * updates > count and width <= 8 * LINE  # Otherwise it costs more.
+def _keep(rules: Rules, array: Any) -> p_float:
+    """Return the address of an array, and keep it alive."""
+    rules.arrays.append(array)
+    return cast(p_float, start(array, np.float32))
 
 
 @cython.cfunc
-@cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _sign(above: cython.int) -> cython.float:
-    return 2 * above - 1
+def _open_epoch(rules: Rules) -> cython.void:
+    rules.rows.start_epoch(rules.epoch, rules.shuffled)
+    rules.in_epoch, rules.updated, rules.least_lead = True, False, INFINITY
+    rules.mistakes, rules.cost, rules.loss = 0, 0, 0
+    rules.last_update, rules.longest_run = rules.steps, -1
 
 
 @cython.cfunc
-@cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _tally(rules: Rules, card: Card, right: cython.bint) -> cython.void:
-    """Count a row that has had its turn."""
-    _count(rules, card, right)
-    if rules.batch_size == 1:
-        rules.clock += 1
+def _close_epoch(rules: Rules) -> cython.void:
+    if rules.batched:
+        _close_batch(rules)
+    rules.in_epoch = False
+    rules.cost = rules.cost if rules.rows.weighted else rules.mistakes
+    rules.epoch += 1
+    rules.loss /= rules.rows.size * (rules.margin if rules.margin > 0 else 1)
+    rules.stale_epochs += 1
+    if rules.loss < rules.best_loss * (1 - rules.tolerance):
+        rules.best_loss, rules.stale_epochs = rules.loss, 0
+    stalled: cython.bint = 0 < rules.patience <= rules.stale_epochs
+    rules.finished = not rules.updated or stalled or not rules.loss < rules.ceiling
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _close_batch(rules: Rules) -> cython.void:
+    weights, pending = rules.weights, rules.pending
+    for j in range(rules.size):
+        weights[j] += pending[j]
+        pending[j] = 0
+    rules.batched = 0
+    rules.steps += 1
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _learn_block(rules: Rules, rows: ShuffledRows) -> cython.void:
+    """The compiler writes a copy of the loop for each width here, which is up to a third faster."""
+    width = rows.width
+    if width == HALF_LINE:
+        _learn(rules, rows, HALF_LINE)
+    elif width == LINE:
+        _learn(rules, rows, LINE)
+    elif width == 2 * LINE:
+        _learn(rules, rows, 2 * LINE)
+    elif width == 4 * LINE:
+        _learn(rules, rows, 4 * LINE)
     else:
-        rules.batched += 1
-        if rules.batched == rules.batch_size:
-            rules.close_batch()
+        _learn(rules, rows, width)
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _count(rules: Rules, card: Card, right: cython.bint) -> cython.void:
-    rules.mistakes += not right
-    if rules.deck.weighted and not right:
-        rules.cost += card.weight
+def _learn(rules: Rules, rows: ShuffledRows, width: Py_ssize_t) -> cython.void:
+    if rules.raw:
+        _learn_raw(rules, rows, width)
+        return
+    rows.standardise(rules.buffer)
+    examples = rows.block
+    for k in range(rows.count):
+        prefetch(examples[k + rows.ahead].row)
+        row, weight = examples[k].row, examples[k].weight
+        label = cast(cython.int, examples[k].target)
+        if rules.classes == 2:
+            right: cython.bint = _teach(rules, row, weight, 0, label, width) > 0
+        elif rules.joint:
+            right = _joint(rules, row, weight, label, width)
+        elif rules.pairwise:
+            right = _one_vs_one(rules, row, weight, label, width)
+        else:
+            right = _one_vs_rest(rules, row, weight, label, width)
+        _count(rules, weight, right)
+        if rules.batch_size == 1:
+            rules.steps += 1
+        else:
+            rules.batched += 1
+            if rules.batched == rules.batch_size:
+                _close_batch(rules)
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _side(rules: Rules, card: Card, score: Py_ssize_t, above: cython.int) -> cython.float:
-    """Teach one score to be above 0 for this row, or below. Return the gap that it had."""
-    sign = _sign(above)
-    gap = sign * _dot(rules.weights + score * rules.width, card.row, rules.width)
-    step = sign * rules.rate * card.weight
+def _learn_raw(rules: Rules, rows: ShuffledRows, width: Py_ssize_t) -> cython.void:
+    """Two classes, a row at a time. It standardises only the rows that cause an update.
+
+    The others are scored where they lie, by `(readings - centre) @ scaled`. That is about twice as
+    fast as the general way.
+    """
+    examples, ahead = rows.block, rows.ahead
+    weights, scaled, lanes = rules.weights, rules.scaled, _lanes(width)
+    centre, scale, standard, steps = rows.centre, rows.scale, rules.buffer, rules.steps
+    sums = cython.declare("float[LINE]")
+    value = cython.declare("float[LINE]")
+    new = cython.declare("float[LINE]")
+    new_scaled = cython.declare("float[LINE]")
+    for k in range(rows.count):
+        row, coming = examples[k].row, examples[k + ahead].row
+        prefetch(coming + width - 1)
+        prefetch(coming)
+        for j in range(lanes):
+            sums[j] = (row[j] - centre[j]) * scaled[j]
+        for line in range(1, _lines(width)):
+            at = line * LINE
+            prefetch(coming + at)
+            for j in range(lanes):
+                sums[j] += ((row + at)[j] - (centre + at)[j]) * (scaled + at)[j]
+        sign = examples[k].target + examples[k].target - cast(cython.float, 1)
+        lead = sign * (_total(sums, lanes) + weights[width])
+        if lead > rules.margin:
+            continue
+        step = sign * rules.rate * examples[k].weight
+        for line in range(_lines(width)):
+            at = line * LINE
+            for j in range(lanes):
+                value[j] = ((row + at)[j] - (centre + at)[j]) * (scale + at)[j]
+                new[j] = (weights + at)[j] + step * value[j]
+                new_scaled[j] = new[j] * (scale + at)[j]
+            _store(weights + at, new, lanes)
+            _store(scaled + at, new_scaled, lanes)
+            if rules.lag:
+                _store(standard + at, value, lanes)
+        weights[width] += step
+        rules.steps = steps + k
+        _note_for_average(rules, standard, 0, step, width)
+        _add_loss(rules, examples[k].weight, lead)
+        _count(rules, examples[k].weight, lead > 0)
+    rules.steps = steps + rows.count
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _teach(
+    rules: Rules,
+    row: p_const_float,
+    weight: cython.float,
+    score: Py_ssize_t,
+    above: cython.int,
+    width: Py_ssize_t,
+) -> cython.float:
+    """Teach one score to be above 0 for this row, or below. Return the lead that it had."""
+    sign: cython.float = 2 * above - 1
+    lead, step = sign * _score(rules, row, score, width), sign * rules.rate * weight
     if rules.squared:
-        error: cython.float = 1 - gap
-        _update(rules, score, step * error, card.row)
-        rules.loss += 0.5 * card.weight * error * error
+        error: cython.float = 1 - lead
+        _update(rules, row, score, step * error, width)
+        rules.loss += 0.5 * weight * error * error
         rules.updated = True
-    elif gap <= rules.margin:
-        _update(rules, score, step, card.row)
-        _fall_short(rules, card, gap)
-    return gap
+    elif lead <= rules.margin:
+        _update(rules, row, score, step, width)
+        _add_loss(rules, weight, lead)
+    return lead
 
 
 @cython.cfunc
+@cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _joint(rules: Rules, card: Card) -> cython.bint:
+def _joint(
+    rules: Rules, row: p_const_float, weight: cython.float, label: Py_ssize_t, width: Py_ssize_t
+) -> cython.bint:
     """Raise the row's own score and lower that of its strongest rival."""
-    rival: Py_ssize_t = card.label == 0
+    rival: Py_ssize_t = label == 0
     best: cython.float = -INFINITY
     for k in range(rules.classes):
-        score = _dot(rules.weights + k * rules.width, card.row, rules.width)
-        score = -INFINITY if k == card.label else score
+        score = _score(rules, row, k, width)
+        score = -INFINITY if k == label else score
         rival = k if score > best else rival
         best = max(score, best)
-    gap = _dot(rules.weights + card.label * rules.width, card.row, rules.width) - best
-    if gap <= rules.margin:
-        _update(rules, card.label, rules.rate * card.weight, card.row)
-        _update(rules, rival, -rules.rate * card.weight, card.row)
-        _fall_short(rules, card, gap)
-    return gap > 0
+    lead = _score(rules, row, label, width) - best
+    if lead <= rules.margin:
+        _update(rules, row, label, rules.rate * weight, width)
+        _update(rules, row, rival, -rules.rate * weight, width)
+        _add_loss(rules, weight, lead)
+    return lead > 0
 
 
 @cython.cfunc
+@cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _one_vs_rest(rules: Rules, card: Card) -> cython.bint:
-    own = _side(rules, card, card.label, 1)
+def _one_vs_rest(
+    rules: Rules, row: p_const_float, weight: cython.float, label: Py_ssize_t, width: Py_ssize_t
+) -> cython.bint:
+    own = _teach(rules, row, weight, label, 1, width)
     right: cython.bint = True
     for k in range(rules.classes):
-        if k != card.label:
-            right &= own > -_side(rules, card, k, 0)
-    return right
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def _one_vs_one(rules: Rules, card: Card) -> cython.bint:
-    right: cython.bint = True
-    for k in range(rules.classes):
-        if k != card.label:
-            first, second = min(k, card.label), max(k, card.label)
-            pair = first * (2 * rules.classes - first - 3) // 2 + second - 1  # As in `pairs`.
-            right &= _side(rules, card, pair, card.label == second) > 0
+        if k != label:
+            right &= own > -_teach(rules, row, weight, k, 0, width)
     return right
 
 
@@ -218,94 +358,134 @@ def _one_vs_one(rules: Rules, card: Card) -> cython.bint:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _fall_short(rules: Rules, card: Card, gap: cython.float) -> cython.void:
-    rules.updated, rules.narrowest = True, min(gap, rules.narrowest)
-    rules.loss += card.weight * (rules.margin - gap)
+def _one_vs_one(
+    rules: Rules, row: p_const_float, weight: cython.float, label: Py_ssize_t, width: Py_ssize_t
+) -> cython.bint:
+    right: cython.bint = True
+    for k in range(rules.classes):
+        if k != label:
+            first, second = min(k, label), max(k, label)
+            pair = first * (2 * rules.classes - first - 3) // 2 + second - 1  # As `Vote` has them.
+            right &= _teach(rules, row, weight, pair, label == second, width) > 0
+    return right
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _update(rules: Rules, score: Py_ssize_t, step: cython.float, row: Row) -> cython.void:
+def _count(rules: Rules, weight: cython.float, right: cython.bint) -> cython.void:
+    rules.mistakes += not right
+    if rules.rows.weighted and not right:
+        rules.cost += weight
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _add_loss(rules: Rules, weight: cython.float, lead: cython.float) -> cython.void:
+    rules.updated, rules.least_lead = True, min(lead, rules.least_lead)
+    rules.loss += weight * (rules.margin - lead)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _update(
+    rules: Rules, row: p_const_float, score: Py_ssize_t, step: cython.float, width: Py_ssize_t
+) -> cython.void:
     if rules.pocket:
-        if rules.clock - rules.last_update > rules.longest_run:
-            rules.longest_run = rules.clock - rules.last_update
+        if rules.steps - rules.last_update > rules.longest_run:
+            rules.longest_run = rules.steps - rules.last_update
             memcpy(rules.pocket, rules.weights, rules.size * cython.sizeof(cython.float))
-        rules.last_update = rules.clock
-    target = rules.target + score * rules.width
-    _add(target, target, step, row, rules.width)
-    _remember(rules, score, step, row, rules.width)
+        rules.last_update = rules.steps
+    weights = rules.pending + score * rules.stride
+    new = cython.declare("float[LINE]")
+    for line in range(_lines(width)):
+        for j in range(_lanes(width)):
+            new[j] = (weights + line * LINE)[j] + step * (row + line * LINE)[j]
+        _store(weights + line * LINE, new, _lanes(width))
+    weights[width] += step
+    _note_for_average(rules, row, score, step, width)
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _remember(
-    rules: Rules, score: Py_ssize_t, step: cython.float, row: Row, width: Py_ssize_t
+def _note_for_average(
+    rules: Rules, row: p_const_float, score: Py_ssize_t, step: cython.float, width: Py_ssize_t
 ) -> cython.void:
-    """Note a step for the averaged rule."""
     if rules.lag:
-        lag, late = rules.lag + score * width, cast(double, rules.clock) * step
-        for j in range(width):
-            lag[j] += late * row[j]
+        lag, late_step = rules.lag + score * rules.stride, cast(double, rules.steps) * step
+        for line in range(_lines(width)):
+            for j in range(_lanes(width)):
+                (lag + line * LINE)[j] += late_step * (row + line * LINE)[j]
+        lag[width] += late_step
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _add(
-    to: cython.p_float, base: Row, times: cython.float, row: Row, width: Py_ssize_t
-) -> cython.void:
-    """`to = base + times * row`. Each piece is read before it is written, which allows SIMD."""
-    sums = cython.declare(cython.float[LINE])
-    if width == LANES:
-        for lane in range(LANES):
-            sums[lane] = base[lane] + times * row[lane]
-        for lane in range(LANES):
-            to[lane] = sums[lane]
-    for _ in range(width // LINE):
-        for lane in range(LINE):
-            sums[lane] = base[lane] + times * row[lane]
-        for lane in range(LINE):
-            to[lane] = sums[lane]
-        to, base, row = to + LINE, base + LINE, row + LINE
+def _score(rules: Rules, row: p_const_float, score: Py_ssize_t, width: Py_ssize_t) -> cython.float:
+    weights = rules.weights + score * rules.stride
+    return _dot(weights, row, width) + weights[width]
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _dot(left: Row, right: Row, width: Py_ssize_t) -> cython.float:
+def _dot(left: p_const_float, right: p_const_float, width: Py_ssize_t) -> cython.float:
     """Add up the products in lanes, so that the order is the same with vectors of any size."""
-    sums = cython.declare(cython.float[LINE])
-    half = cython.declare(cython.float[LANES])
-    if width == LANES:
-        for lane in range(LANES):
-            half[lane] = left[lane] * right[lane]
-        return _total(half)
-    for lane in range(LINE):
-        sums[lane] = -0.0  # Unlike 0, it changes nothing when added, so the compiler can drop it.
-    end = left + width
-    while True:  # With the test at the end, the sums stay in registers.
-        for lane in range(LINE):
-            sums[lane] += left[lane] * right[lane]
-        left, right = left + LINE, right + LINE
-        if left == end:
-            break
-    for lane in range(LANES):
-        half[lane] = sums[lane] + sums[lane + LANES]
-    return _total(half)
+    sums = cython.declare("float[LINE]")
+    for j in range(_lanes(width)):
+        sums[j] = left[j] * right[j]
+    for line in range(1, _lines(width)):
+        for j in range(LINE):
+            sums[j] += (left + line * LINE)[j] * (right + line * LINE)[j]
+    return _total(sums, _lanes(width))
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _total(lanes: Row) -> cython.float:
-    four = cython.declare(cython.float[4])
-    for lane in range(4):
-        four[lane] = lanes[lane] + lanes[lane + 4]
-    return (four[0] + four[2]) + (four[1] + four[3])
+def _store(to: p_float, values: p_const_float, lanes: Py_ssize_t) -> cython.void:
+    """Results wait in a local array until a whole line is read. Only that allows SIMD."""
+    for j in range(lanes):
+        to[j] = values[j]
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _total(sums: p_const_float, lanes: Py_ssize_t) -> cython.float:
+    eight = cython.declare("float[8]")
+    four = cython.declare("float[4]")
+    for j in range(8):
+        eight[j] = sums[j] if lanes == 8 else sums[j] + sums[j + 8]
+    for j in range(4):
+        four[j] = eight[j] + eight[j + 4]
+    return cast(cython.float, (four[0] + four[2]) + (four[1] + four[3]))
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _lanes(width: Py_ssize_t) -> Py_ssize_t:
+    """A row is half a cache line, or else `_lines` whole ones."""
+    return HALF_LINE if width == HALF_LINE else LINE
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _lines(width: Py_ssize_t) -> Py_ssize_t:
+    return (width - 1) // LINE + 1

@@ -1,16 +1,16 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, infer_types=True
-# mypy: ignore-errors
+# cython: auto_pickle=False
 """Scores rows with one layer, without a copy of them, and picks their classes."""
 
 from typing import Any
 
 import cython
 import numpy as np
-from cython import Py_ssize_t, cast, double
+from cython import Py_ssize_t, cast
 from cython.cimports.libc.math import INFINITY, fabsf, isfinite
 from cython.cimports.perceptc.model._memory import start
 
-Real = cython.fused_type(cython.float, cython.double)
+Readings: Any = cython.fused_type(cython.p_float, cython.p_double)
 BLOCK = cython.declare(Py_ssize_t, 2048)  # Readings that stay in the cache from score to score.
 
 
@@ -38,7 +38,7 @@ class Scorer:
 
 
 @cython.cfunc
-def _score(scorer: Scorer, X: cython.pointer[Real], result: Any) -> cython.bint:
+def _score(scorer: Scorer, X: Readings, result: Any) -> cython.bint:
     scores = cast(cython.p_double, start(result, np.float64))
     table = cast(cython.p_double, start(scorer.table, np.float64))
     features, n, step = scorer.features, len(result), BLOCK // scorer.features + 1
@@ -59,14 +59,14 @@ def _score(scorer: Scorer, X: cython.pointer[Real], result: Any) -> cython.bint:
 @cython.nogil
 @cython.exceptval(check=False)
 def _column(
-    X: cython.pointer[Real],
+    X: Readings,
     n: Py_ssize_t,
     features: Py_ssize_t,
     weights: cython.p_double,
     out: cython.p_double,
     stride: Py_ssize_t,
 ) -> cython.void:
-    sums = cython.declare(double[8])
+    sums = cython.declare("double[8]")
     for i in range(n):
         row = X + i * features
         for lane in range(8):
@@ -91,7 +91,7 @@ def pick(X: Any, products: Any, bias: Any, reach: Any, least: cython.float, labe
     scores = cast(cython.p_float, start(products, np.float32))
     biases = cast(cython.p_float, start(bias, np.float32))
     reaches = cast(cython.p_float, start(reach, np.float32))
-    out = cast("Py_ssize_t *", start(labels, np.intp))
+    out = cast(cython.p_Py_ssize_t, start(labels, np.intp))
     n: Py_ssize_t = len(X)
     features: Py_ssize_t = len(reach)
     classes: Py_ssize_t = len(bias)
@@ -117,7 +117,7 @@ def pick(X: Any, products: Any, bias: Any, reach: Any, least: cython.float, labe
 @cython.exceptval(check=False)
 def _size(row: cython.p_float, reach: cython.p_float, features: Py_ssize_t) -> cython.float:
     """`abs(row) @ reach`."""
-    sums = cython.declare(cython.float[8])
+    sums = cython.declare("float[8]")
     for lane in range(8):
         sums[lane] = 0
     for block in range(features // 8):
@@ -127,4 +127,4 @@ def _size(row: cython.p_float, reach: cython.p_float, features: Py_ssize_t) -> c
         sums[0] += reach[j] * fabsf(row[j])
     for lane in range(4):
         sums[lane] += sums[lane + 4]
-    return (sums[0] + sums[2]) + (sums[1] + sums[3])
+    return cast(cython.float, (sums[0] + sums[2]) + (sums[1] + sums[3]))

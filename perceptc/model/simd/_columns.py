@@ -1,6 +1,4 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, infer_types=True
-# mypy: ignore-errors
-# ruff: noqa: F821  # _columns.pxd declares Column.
 """The compiled pass behind `statistics`."""
 
 from typing import Any
@@ -8,18 +6,25 @@ from typing import Any
 import cython
 import numpy as np
 from cython import Py_ssize_t, cast, double
-from cython.cimports.libc.math import INFINITY, fabsf, isnan
-from cython.cimports.perceptc.model._memory import LINE, prefetch, start
+from cython.cimports.libc.math import INFINITY, isnan, truncf
+from cython.cimports.libc.string import memcpy
+from cython.cimports.perceptc.model._memory import HALF_LINE, prefetch, start
 
-Strip = cython.struct(  # Sums for 64 neighbouring readings, laid out for SIMD.
-    deviations=double[64],
-    squares=double[64],
-    origin=cython.float[64],
-    low=cython.float[64],
-    high=cython.float[64],
-    count=cython.float[64],
-    fractions=cython.float[64],
+Column: Any = cython.struct(  # One row of `Statistics.totals`.
+    count=double, mean=double, squares=double, low=double, high=double, fractions=double
 )
+Strip: Any = cython.struct(  # The sums of HALF_LINE neighbouring columns, laid out for SIMD.
+    deviations="double[8]",
+    squares="double[8]",
+    origin="float[8]",
+    low="float[8]",
+    high="float[8]",
+    count="int[8]",
+    fractions="int[8]",
+)
+ColumnPointer: Any = cython.typedef(cython.pointer[Column])
+StripPointer: Any = cython.typedef(cython.pointer[Strip])
+DEPTH = cython.declare("const Py_ssize_t", 16)  # Rows that are added while a strip is in registers.
 
 
 def add_rows(rows: Any, totals: Any) -> bool:
@@ -27,10 +32,16 @@ def add_rows(rows: Any, totals: Any) -> bool:
     n: Py_ssize_t = rows.shape[0]
     width: Py_ssize_t = rows.shape[1]
     X = cast(cython.p_const_float, start(rows, np.float32))
-    columns = cast("Column *", start(totals, np.float64))
-    span = width * (8 if width < 32 else 1)  # Narrow rows are taken eight at a time.
-    memory = np.zeros((span // 64 + 2) * cython.sizeof(Strip), np.uint8)
-    strips = cast("Strip *", (cast(cython.size_t, start(memory, np.uint8)) | 63) + 1)
+    columns = cast(ColumnPointer, start(totals, np.float64))
+    span = width * (HALF_LINE if width < 32 else 1)  # Short rows are joined, to fill the strips.
+    memory = np.zeros((span // HALF_LINE + 1) * cython.sizeof(Strip), np.uint8)
+    strips = cast(StripPointer, start(memory, np.uint8))
+    # The last strip may reach past its row, so the end of the table is read from a padded copy.
+    in_place = (n * width - 1) // span - 1 if n * width > span else 0
+    padding = np.empty(2 * span + HALF_LINE, np.float32)
+    padding.fill(np.nan)
+    end = cast(cython.p_float, start(padding, np.float32))
+    memcpy(end, X + in_place * span, (n * width - in_place * span) * cython.sizeof(cython.float))
     finite: cython.bint = True
     with cython.nogil:
         for j in range(width):
@@ -38,13 +49,16 @@ def add_rows(rows: Any, totals: Any) -> bool:
             while i < n - 1 and isnan(X[i * width + j]):
                 i += 1
             for copy in range(span // width):
-                strip, lane = strips + (copy * width + j) // 64, (copy * width + j) % 64
+                place = copy * width + j
+                strip, lane = strips + place // HALF_LINE, place % HALF_LINE
                 strip.origin[lane] = X[i * width + j]  # Deviations from it lose no precision.
                 strip.low[lane], strip.high[lane] = INFINITY, -INFINITY
-        _scan(X, n * width, span, strips)
+        for block in range(in_place // DEPTH + 1):
+            _scan(X + block * DEPTH * span, min(DEPTH, in_place - block * DEPTH), span, strips)
+        _scan(end, 2, span, strips)
         for j in range(span):
             column = columns + j % width
-            _merge(column, strips + j // 64, j % 64)
+            _merge(column, strips + j // HALF_LINE, j % HALF_LINE)
             finite = finite and column.low > -INFINITY and column.high < INFINITY
     return bool(finite)
 
@@ -53,33 +67,43 @@ def add_rows(rows: Any, totals: Any) -> bool:
 @cython.nogil
 @cython.exceptval(check=False)
 def _scan(
-    X: cython.p_const_float, size: Py_ssize_t, span: Py_ssize_t, strips: cython.pointer[Strip]
+    X: cython.p_const_float, rows: Py_ssize_t, span: Py_ssize_t, strips: StripPointer
 ) -> cython.void:
-    whole: cython.float = 2**23  # Every float from here up is whole, so adding it rounds.
-    while size > 0:
-        count = min(((span - 1) | (LINE - 1)) + 1, size)  # Whole vectors. Spare lanes go unread.
-        for s in range((count - 1) // 64 + 1):
-            strip, readings = strips + s, X + s * 64
-            for j in range(4):
-                prefetch(readings + 1024 + 16 * j)
-            for j in range(min(64, count - s * 64)):
-                x, origin, low, high = readings[j], strip.origin[j], strip.low[j], strip.high[j]
-                deviation = cast(double, x if x == x else origin) - origin
-                strip.deviations[j] += deviation
-                strip.squares[j] += deviation * deviation
-                strip.low[j], strip.high[j] = x if x < low else low, x if x > high else high
-                strip.count[j] += x == x
-                magnitude: cython.float = fabsf(x) if fabsf(x) < whole else whole
-                strip.fractions[j] += fabsf((magnitude + whole) - whole - magnitude)
-        X, size = X + span, size - span
+    """Add some rows to the strips. A missing value adds the origin, and is not counted."""
+    sums = cython.declare(Strip)  # Only a local copy can stay in registers.
+    for s in range((span - 1) // HALF_LINE + 1):
+        _copy(strips + s, cython.address(sums))
+        for i in range(rows):
+            readings = X + i * span + s * HALF_LINE
+            prefetch(readings + DEPTH * span + 512)
+            for j in range(HALF_LINE):
+                x, origin, low, high = readings[j], sums.origin[j], sums.low[j], sums.high[j]
+                sums.count[j] += x == x
+                x = x if x == x else origin
+                deviation = cast(double, x) - origin
+                sums.deviations[j] += deviation
+                sums.squares[j] += deviation * deviation
+                sums.low[j], sums.high[j] = x if x < low else low, x if x > high else high
+                sums.fractions[j] += x != truncf(x)
+        _copy(cython.address(sums), strips + s)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _copy(source: StripPointer, to: StripPointer) -> cython.void:
+    """Lane by lane, since gcc would assign the whole struct with a slow string instruction."""
+    for j in range(HALF_LINE):
+        to.deviations[j], to.squares[j] = source.deviations[j], source.squares[j]
+        to.origin[j], to.low[j], to.high[j] = source.origin[j], source.low[j], source.high[j]
+        to.count[j], to.fractions[j] = source.count[j], source.fractions[j]
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _merge(
-    column: cython.pointer[Column], strip: cython.pointer[Strip], j: Py_ssize_t
-) -> cython.void:
+def _merge(column: ColumnPointer, strip: StripPointer, j: Py_ssize_t) -> cython.void:
     """Add one lane to a column's totals, by the rule of Chan, Golub and LeVeque."""
     count: double = strip.count[j]
     if count == 0:

@@ -1,4 +1,7 @@
-"""Picks the largest of many scores in float32, for the rows where rounding cannot change it."""
+"""Picks the largest of many scores in float32, for the rows where rounding cannot change it.
+
+On many rows and classes, that is several times as fast as scoring them in double precision.
+"""
 
 from typing import Any
 
@@ -13,11 +16,11 @@ _TINY = 1e-30  # Covers whatever float32 underflows.
 
 
 @np.errstate(all="ignore")
-def screen(X: NDArray[Any], layer: Layer) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def pick_largest(X: NDArray[Any], layer: Layer) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Return each row's class index, and the rows for which it is in doubt."""
     classes, features = layer.weights.shape
     weights, bias = layer.weights.T.astype(np.float32, "C"), layer.bias.astype(np.float32)
-    # The worst that rounding, in any order of adding, can do to the gap between two scores.
+    # The worst that rounding, in any order of adding, can do to the difference between two scores.
     error = (features + 4) * 2.0**-23
     reach, least = error * np.abs(weights).max(axis=1) + _TINY, error * np.abs(bias).max() + _TINY
     labels = np.empty(len(X), np.intp)

@@ -1,0 +1,109 @@
+"""`PerceptronRegressor`: ridge regression, and hidden layers."""
+
+import pickle
+
+import numpy as np
+import pytest
+from sklearn.datasets import make_friedman1
+from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+import perceptc
+from perceptc import InputError, PerceptronRegressor
+
+X, Y = make_friedman1(600, 6, noise=0.3, random_state=0)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("hidden", [0, (16, 16)])
+def test_it_passes_the_checks_of_scikit_learn(hidden):
+    results = check_estimator(PerceptronRegressor(hidden=hidden), on_fail=None, on_skip=None)
+    failed = {each["check_name"] for each in results if each["status"] == "failed"}
+    excused = {"check_sample_weight_equivalence_on_dense_data"} if hidden else set()
+    assert len(results) > 45 and failed == excused
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_without_hidden_layers_it_is_ridge_regression(seed):
+    rng = np.random.default_rng(seed)
+    count, features = rng.choice([2, 9, 150, 5001]), rng.integers(3, 60)
+    rows = rng.normal(size=(count, features)) * 10.0 ** rng.integers(-3, 3, features)
+    rows[:, 0], rows[:, 1] = 7, rows[:, 2]
+    rows = (rows + rng.choice([0, 1000], features)).astype(np.float32).astype(float)
+    y = (rows[:, -1] / rows[:, -1].std() + rng.normal(size=count)).astype(np.float32).astype(float)
+    weights = rng.integers(1, 5, count) if seed % 2 else None
+    standard = StandardScaler().fit(rows, sample_weight=weights).transform(rows)
+    given = standard if seed % 3 else rows
+    expected = Ridge().fit(given, y, weights).predict(given)
+    ours = PerceptronRegressor(standardize=bool(seed % 3)).fit(rows, y, weights)
+    np.testing.assert_allclose(ours.predict(rows), expected, rtol=0, atol=1e-4)
+    np.testing.assert_allclose(rows @ ours.coef_ + ours.intercept_, expected, rtol=0, atol=1e-4)
+    assert ours.loss_[0] == pytest.approx(np.average((expected - y) ** 2, weights=weights), 1e-3)
+
+
+def test_a_missing_value_is_the_mean():
+    holed = X.copy()
+    holed[::4, 3] = np.nan
+    filled = np.where(np.isnan(holed), np.nanmean(holed, axis=0), holed)
+    expected = make_pipeline(StandardScaler(), Ridge()).fit(filled, Y).predict(filled)
+    assert PerceptronRegressor().fit(holed, Y).predict(holed) == pytest.approx(expected, abs=1e-4)
+
+
+def test_small_weights_count_by_their_ratios():
+    plain, light = (PerceptronRegressor().fit(X, Y, np.full(600, w)) for w in (1, 1e-9))
+    assert light.coef_ == pytest.approx(plain.coef_)
+
+
+@pytest.mark.parametrize("size", [1, 70])
+@pytest.mark.parametrize("hidden", [0, (32, 16)])
+def test_partial_fit_learns_a_stream(hidden, size):
+    stream = PerceptronRegressor(hidden=hidden)
+    for _ in range(size // 2 + 1 if hidden else 1):
+        for start in range(0, len(X), size):
+            stream.partial_fit(X[start : start + size], Y[start : start + size])
+        stream = pickle.loads(pickle.dumps(stream))
+    if hidden:
+        assert stream.score(X, Y) > (0.9 if size > 1 else 0.6)
+    else:
+        assert stream.coef_ == pytest.approx(PerceptronRegressor().fit(X, Y).coef_)
+
+
+@pytest.mark.parametrize(("offset", "scale"), [(0, 1), (101325, 1), (0, 1e-20), (0, 1e20)])
+def test_hidden_layers_learn_a_curve_in_any_unit(offset, scale):
+    unseen, truth = make_friedman1(500, 6, random_state=1)
+    fitted = PerceptronRegressor(hidden=(32, 16)).fit(X, Y * scale + offset)
+    assert fitted.score(unseen, truth * scale + offset) > 0.98
+    assert fitted.model_.head.error == pytest.approx(0.3 * scale, rel=0.7)
+
+
+@pytest.mark.parametrize("hidden", [0, 8])
+@pytest.mark.parametrize("rows", [1, 50])
+def test_a_constant_target_is_estimated_exactly(hidden, rows):
+    fitted = PerceptronRegressor(hidden=hidden).fit(X[:rows], np.full(rows, 2.5))
+    assert fitted.predict(X).tolist() == [2.5] * len(X)
+
+
+@pytest.mark.parametrize("hidden", [0, (16, 8)])
+def test_the_saved_model_gives_the_same_estimates(hidden, tmp_path):
+    fitted = PerceptronRegressor(hidden=hidden).fit(X, Y)
+    fitted.save(tmp_path / "model.json")
+    model = perceptc.load(tmp_path / "model.json")
+    assert model.task == "regress" and model.agreement["int16"] > 0.99
+    assert model.predict(X) == pytest.approx(fitted.predict(X))
+    assert PerceptronRegressor(**model.training.settings).fit(X, Y).loss_ == fitted.loss_
+
+
+@pytest.mark.parametrize(
+    ("y", "message"),
+    [
+        (np.where(Y > 20, np.nan, Y), "NaN"),
+        (Y * 1e38, "too large"),
+        (["high"] * 600, "numbers only"),
+        (np.c_[Y, Y], "one label per row"),
+    ],
+)
+def test_bad_targets_are_refused_in_words(y, message):
+    with pytest.raises(InputError, match=message):
+        PerceptronRegressor().fit(X, y)

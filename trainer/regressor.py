@@ -1,0 +1,106 @@
+"""The `PerceptronRegressor` estimator."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from perceptc.progress import Progress
+from perceptc.trainer import inputs
+from perceptc.trainer.choices import Hidden
+from perceptc.trainer.fitted import Fitted
+from perceptc.trainer.supervised import Supervised
+
+
+class PerceptronRegressor(Supervised):
+    """Estimates a number, with scikit-learn's interface.
+
+    Without hidden layers it is ridge regression, solved exactly in one pass over the rows.
+
+    Args:
+        hidden: The ReLU units of one hidden layer, or of each of several, as in (48, 32).
+        epochs: The most passes over the rows. None chooses. This and the next four parameters
+            matter only with hidden layers.
+        learning_rate: The size of a step. None chooses.
+        batch_size: The rows whose updates are averaged into one step. None chooses.
+        shuffle: Visit the rows in a new order in each epoch.
+        early_stopping: Stop when the loss stops falling. None is on.
+        standardize: Train on features of mean 0 and deviation 1. The model takes raw readings.
+        random_state: The seed. The same data and seed give the same weights on every CPU.
+    """
+
+    def __init__(
+        self,
+        *,
+        hidden: Hidden = 0,
+        epochs: int | None = None,
+        learning_rate: float | None = None,
+        batch_size: int | None = None,
+        shuffle: bool = True,
+        early_stopping: bool | None = None,
+        standardize: bool = True,
+        random_state: Any = 0,
+    ) -> None:
+        self.hidden = hidden
+        self.epochs = epochs
+        self.learning_rate = learning_rate
+        self.batch_size = batch_size
+        self.shuffle = shuffle
+        self.early_stopping = early_stopping
+        self.standardize = standardize
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Train from the start on rows of readings and their targets. NaN is a missing reading.
+
+        `progress(work done, work in all)` is called many times a second, and may raise to stop.
+        """
+        settings = self._settings()
+        rows = inputs.table(X, np.float32)
+        targets = inputs.values(y, len(rows), np.float32)
+        start = Fitted.blank(settings, None, rows.shape[1], inputs.column_names(X))
+        self._state = start.trained(settings, rows, targets, sample_weight, progress)
+        return self
+
+    def partial_fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Train for one more epoch on these rows."""
+        settings = self._settings()._replace(epochs=1, early_stopping=False)
+        rows = self._rows(X, np.float32) if self._state else inputs.table(X, np.float32)
+        targets = inputs.values(y, len(rows), np.float32)
+        start = self._state or Fitted.blank(settings, None, rows.shape[1], inputs.column_names(X))
+        self._state = start.trained(settings, rows, targets, sample_weight, None)
+        return self
+
+    def predict(self, X: ArrayLike) -> NDArray[np.float64]:
+        """Return each row's estimate."""
+        return self.fitted_.scores(self._rows(X))[:, 0]
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: Any = None) -> float:
+        """Return R²: 1 for exact estimates, and 0 for those no better than the mean of `y`."""
+        estimates = self.predict(X)
+        truth = inputs.values(y, len(estimates), np.float64)
+        error = np.average((estimates - truth) ** 2, weights=sample_weight)
+        mean = np.average(truth, weights=sample_weight)
+        variance = np.average((truth - mean) ** 2, weights=sample_weight)
+        return float(1 - error / variance if variance else error == 0)
+
+    @property
+    def coef_(self) -> NDArray[np.float64]:
+        """A linear model's weight for each feature, for readings in their own units."""
+        return super().coef_.ravel()
+
+    @property
+    def intercept_(self) -> float:
+        return float(self.fitted_.linear.bias[0])
+
+    def __sklearn_tags__(self) -> Any:
+        return self._tags("regressor")

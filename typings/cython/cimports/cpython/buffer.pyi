@@ -1,0 +1,6 @@
+from cython import p_void
+
+PyBUF_C_CONTIGUOUS: int
+
+def PyObject_GetBuffer(owner: object, view: p_void, flags: int) -> int: ...
+def PyBuffer_Release(view: p_void) -> None: ...
