@@ -106,7 +106,7 @@ def project_sources(
 def probe_sources(header: Header, device: DeviceModel) -> dict[str, str]:
     """A program that does nothing but use the model, by file name."""
     main = render("projects/probe.c.j2", **_values(header, device))
-    return {f"{header.name}.h": header.text, "probe.main.c": main}
+    return {f"{header.name}.h": header.text, "main.c": main}
 
 
 def _values(header: Header, device: DeviceModel) -> dict[str, object]:

@@ -7,6 +7,7 @@ with a margin for what a compiler may add.
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 
 from msgspec import structs
 
@@ -25,7 +26,6 @@ _START_UP = 256
 """The flash of a vector table and the code that calls `main`."""
 _ANY_CHIP = ("uno", "microbit", "hifive1")
 """Without a target, a limit has to hold on each of these."""
-_EMPTY = {"probe.main.c": "int main(void) { return 0; }\n"}
 
 
 @dataclass(frozen=True)
@@ -96,9 +96,15 @@ def _linked(header: Header, device: DeviceModel, target: Target) -> list[Memory]
     for level in ("-Os", "-O2"):
         compiler = structs.replace(installed[0], flags=(*installed[0].flags, level))
         chip = structs.replace(target, compilers=(compiler,))
-        with linked(_EMPTY, chip) as empty, linked(files, chip, stacks=stacks) as probe:
-            if probe.flash is None or empty.flash is None:
+        with linked(files, chip, stacks=stacks) as probe:
+            if probe.flash is None:
                 return []
-            sizes = probe.flash - empty.flash, probe.flash, probe.ram or 0, probe.stack or 0
+            sizes = probe.flash - _empty_flash(chip), probe.flash, probe.ram or 0, probe.stack or 0
         memories.append(Memory(*sizes, measured=True))
     return memories
+
+
+@cache
+def _empty_flash(target: Target) -> int:
+    with linked({"main.c": "int main(void) { return 0; }\n"}, target) as empty:
+        return empty.flash or 0

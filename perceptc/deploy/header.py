@@ -1,9 +1,7 @@
 """From a model to the header for a board, or to the options with which it would fit."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
-from itertools import product
 from typing import TypeVar
 
 from perceptc.codegen.header import Header, render_header
@@ -12,7 +10,8 @@ from perceptc.deploy.fit import margin, require_fit
 from perceptc.deploy.settings import Record, Settings, target_text
 from perceptc.errors import InputError, option
 from perceptc.model.device import DeviceModel
-from perceptc.model.formats import FORMATS
+from perceptc.model.formats import FORMATS, Format
+from perceptc.model.heads import Vote
 from perceptc.model.quantise import quantise
 from perceptc.model.trained import Model
 from perceptc.targets.fit import DoesNotFit
@@ -70,23 +69,28 @@ def with_remedy(make: Callable[[Model, Settings], T], model: Model, settings: Se
 
 
 def _remedy(make: Callable[[Model, Settings], object], model: Model, refused: Settings) -> str:
-    """Name the first accurate format and form that fit, by making them."""
-    forms: list[Optimize | None] = [refused.optimize, "size"]
-    for format, optimize in list(dict.fromkeys(product([refused.format, *FORMATS], forms)))[1:]:
+    """Name the first accurate format that fits, which is found by making its smallest form."""
+
+    def fits(format: Format, optimize: Optimize | None) -> bool:
+        if (format, optimize) == (refused.format, refused.optimize):
+            return False
         force = refused.force and format == refused.format
-        with suppress(InputError):
+        try:
             make(model, replace(refused, format=format, optimize=optimize, force=force))
-            size = f" {option('optimize', 'size')}" if optimize == "size" else ""
+        except InputError:
+            return False
+        return True
+
+    for format in dict.fromkeys([refused.format, *FORMATS]):
+        if fits(format, "size"):
+            size = "" if fits(format, refused.optimize) else f" {option('optimize', 'size')}"
             return f"It fits with {option('format', format)}{size}."
-    if refused.target is None:
-        change = f"Name your board with {option('target')}, raise the limit, or train"
-    elif model.window and model.window.panes > 2:
-        change = (
-            f"A window's state grows with window / hop. Train with a longer {option('hop')}, or"
+    changes = ["fewer features or hidden units"]
+    if model.window and model.window.panes > 2:
+        changes.insert(
+            0, f"a longer {option('hop')}, since a window's state grows with window / hop"
         )
-    elif model.n_scores > max(len(model.classes), 1):
-        without = option("multiclass", "ovo")
-        change = f"One-vs-one has {model.n_scores:,} scores. Train without {without}, or"
-    else:
-        change = "Train"
-    return f"No accurate format fits. {change} with fewer features or hidden units."
+    if isinstance(model.head, Vote):
+        changes.insert(0, f"{option('multiclass', 'joint')}, which has fewer scores")
+    board = "" if refused.target else f" Name your board with {option('target')}, to be exact."
+    return f"No accurate format fits. Train with {', or with '.join(changes)}.{board}"
