@@ -13,8 +13,9 @@ from perceptc.files import StrPath, check_output, write
 from perceptc.targets.builders import Builder, choose_builder
 from perceptc.targets.elf import is_elf, read_program
 from perceptc.targets.firmware import Firmware
-from perceptc.targets.fit import OVERFLOW, DoesNotFit, check_fit, estimate_stack
+from perceptc.targets.fit import OVERFLOW, DoesNotFit, check_fit
 from perceptc.targets.images import ENCODERS
+from perceptc.targets.stack import estimate_stack
 from perceptc.targets.target import PORTS, Native, Target
 
 _FLAGS = ("-std=gnu99", "-O2", "-g0", "-ffunction-sections", "-fdata-sections")

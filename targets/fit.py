@@ -1,16 +1,12 @@
 """Whether firmware fits its board: flash, static RAM and stack."""
 
 import re
-from collections import Counter
-from collections.abc import Mapping
-from pathlib import Path, PureWindowsPath
+from dataclasses import dataclass
 
 from perceptc.errors import InputError
-from perceptc.targets.elf import read_calls
 from perceptc.targets.target import Target
 
-_FRAME = re.compile(r"^(.*?)(?::\d+)+:(\w+).*\t(\d+)\t", re.MULTILINE)
-_UNSEEN_STACK = 64
+UNSEEN_STACK = 64
 """For the registers that assembly or an interrupt saves, and for floating-point routines."""
 
 OVERFLOW = re.compile(
@@ -24,32 +20,16 @@ class DoesNotFit(InputError):
     """The firmware needs more memory than the board has."""
 
 
-def estimate_stack(folder: Path, headers: Mapping[str, int]) -> int | None:
-    """The most stack in use at once, from the objects and `-fstack-usage` reports in a folder.
+@dataclass(frozen=True)
+class Memory:
+    """What a program that uses a model takes, in bytes."""
 
-    Nothing recurses, so the frames outside `headers` add up to a bound, calls through pointers
-    included. On top comes the deepest chain of calls inside a header, or the header's own figure
-    if that is more, since assembly hides its frames from the compiler.
-    """
-    outside, deepest = 0, max(headers.values(), default=0)
-    reports = list(folder.glob("*.su"))
-    for report in reports:
-        inside: Counter[str] = Counter()
-        for file, function, frame in _FRAME.findall(report.read_text(errors="replace")):
-            if PureWindowsPath(file).name in headers:  # it takes either kind of slash
-                inside[function] += int(frame)
-            else:
-                outside += int(frame)
-        if inside:
-            calls = read_calls(report.with_suffix(".o"))
-            deepest = max(deepest, *(_depth(function, inside, calls) for function in inside))
-    return outside + deepest + _UNSEEN_STACK if reports else None
-
-
-def _depth(function: str, frames: Mapping[str, int], calls: Mapping[str, set[str]]) -> int:
-    rest = {name: frame for name, frame in frames.items() if name != function}
-    callees = calls.get(function, set()).intersection(rest)
-    return frames[function] + max((_depth(each, rest, calls) for each in callees), default=0)
+    model_flash: int
+    """What the model adds to it, with the library routines that only the model needs."""
+    flash: int
+    ram: int
+    stack: int
+    measured: bool = False
 
 
 def check_fit(target: Target, flash: int, ram: int, stack: int, what: str = "The firmware") -> None:

@@ -6,18 +6,12 @@ with a margin for what a compiler may add.
 """
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cache
-
-from msgspec import structs
+from dataclasses import replace
 
 from perceptc.codegen.header import Header
-from perceptc.codegen.projects import probe_sources
 from perceptc.errors import option
 from perceptc.model.device import DeviceModel
-from perceptc.targets import tools
-from perceptc.targets.build import linked
-from perceptc.targets.fit import DoesNotFit, check_fit
+from perceptc.targets.fit import UNSEEN_STACK, DoesNotFit, Memory, check_fit
 from perceptc.targets.target import Target, load_target
 
 _NEAR = 2
@@ -26,18 +20,6 @@ _START_UP = 256
 """The flash of a vector table and the code that calls `main`."""
 _ANY_CHIP = ("uno", "microbit", "hifive1")
 """Without a target, a limit has to hold on each of these."""
-
-
-@dataclass(frozen=True)
-class Memory:
-    """What a program that uses the model takes, in bytes."""
-
-    model_flash: int
-    """What the model adds to it, with the library routines that only the model needs."""
-    flash: int
-    ram: int
-    stack: int
-    measured: bool = False
 
 
 def margin(target: Target | None) -> float:
@@ -55,9 +37,11 @@ def require_fit(
         return header
     memories = []
     if _within(figures, limits, _NEAR):
+        from perceptc.deploy.probe import measure  # Reading ELF files takes a while to import.
+
         for chip in [target] if target else map(load_target, _ANY_CHIP):
             with suppress(DoesNotFit):  # It is too large even to be linked for that chip.
-                memories += _linked(header, device, chip) or [bound]
+                memories += measure(header, device, chip) or [bound]
         memories = memories or [bound]
     else:
         memories = [figures]
@@ -77,34 +61,10 @@ def require_fit(
 
 def _counted(header: Header, device: DeviceModel, factor: float) -> Memory:
     flash, row = round(factor * header.flash), 4 * len(device.model.inputs)
-    stack = round(min(factor, 1.25) * header.stack) + 64
+    stack = round(min(factor, 1.25) * header.stack) + UNSEEN_STACK
     return Memory(flash, flash + _START_UP, header.state + row, stack)
 
 
 def _within(memory: Memory, limits: tuple[int | None, ...], factor: float) -> bool:
     sizes = memory.model_flash, memory.flash, memory.ram + memory.stack
     return all(size <= factor * limit for size, limit in zip(sizes, limits, strict=True) if limit)
-
-
-def _linked(header: Header, device: DeviceModel, target: Target) -> list[Memory]:
-    """The probe's sizes at -Os and at -O2, or none if they cannot be had here."""
-    installed = [each for each in target.compilers if tools.find(each.program)]
-    if not installed:
-        return []
-    files, stacks = probe_sources(header, device), {f"{header.name}.h": header.stack}
-    memories = []
-    for level in ("-Os", "-O2"):
-        compiler = structs.replace(installed[0], flags=(*installed[0].flags, level))
-        chip = structs.replace(target, compilers=(compiler,))
-        with linked(files, chip, stacks=stacks) as probe:
-            if probe.flash is None:
-                return []
-            sizes = probe.flash - _empty_flash(chip), probe.flash, probe.ram or 0, probe.stack or 0
-        memories.append(Memory(*sizes, measured=True))
-    return memories
-
-
-@cache
-def _empty_flash(target: Target) -> int:
-    with linked({"main.c": "int main(void) { return 0; }\n"}, target) as empty:
-        return empty.flash or 0

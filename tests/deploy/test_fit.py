@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from perceptc import export
 from perceptc.deploy import fit
 from perceptc.model.formats import FORMATS
+from perceptc.targets import tools
 from perceptc.targets.elf import read_program
 from perceptc.targets.fit import DoesNotFit
 from perceptc.targets.target import load_target
@@ -62,7 +63,7 @@ def any_model(seed):
 
 @pytest.fixture
 def no_compilers(monkeypatch):
-    monkeypatch.setattr(fit.tools, "find", lambda tool: None)
+    monkeypatch.setattr(tools, "find", lambda tool: None)
 
 
 @pytest.mark.parametrize("seed", range(15))
