@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
+from perceptc.codegen.piece import Piece
 from perceptc.codegen.spelling import comment
 from perceptc.model.device import DeviceModel
 from perceptc.model.features import Feature, Scale
@@ -15,27 +16,29 @@ class Banner(NamedTuple):
     """One aligned line for each value that the caller passes, under a line of titles."""
 
 
-def banner(device: DeviceModel, code: str, state_bytes: int, options: str) -> Banner:
+def banner(
+    device: DeviceModel, code: str, state_bytes: int, options: str, pieces: Sequence[Piece]
+) -> Banner:
     model, chain, window = device.model, device.chain, device.model.window
     facts = {
         "Model": _shape(model),
         "Window": window
         and f"{window.length} samples of {len(window.channels)} channels, every {window.hop} "
         f"samples; at most {state_bytes} bytes of state",
+        **{name: fact for piece in pieces for name, fact in piece.facts.items()},
         "Accuracy": _accuracy(model),
-        "Format": f"{device.format}, which agrees with the trained model on "
-        f"{model.agreement[device.format]:.2%} of its {model.measured_on} {model.frontend.noun}s",
+        "Format": _format(device),
         "Code": code,
         "Trained": _provenance(model),
         "Options": _options(model.training.options),
         "Export": options,
     }
     if window:
-        read = {window.measures[position].channel for position in chain.used}
+        read = {window.measures[position].channel for position in device.used}
         table = _table("sample", window.channels, read, {j: window.scales[j] for j in read})
     else:
         scales = dict(zip(chain.used, chain.scales, strict=False))
-        table = _table("x", model.features, set(chain.used), scales)
+        table = _table("x", model.features, set(device.used), scales)
     return Banner({name: fact for name, fact in facts.items() if fact}, table)
 
 
@@ -44,9 +47,19 @@ def _shape(model: Model) -> str:
     parts = [
         f"{len(model.features)} features",
         hidden and f"{hidden} hidden units",
-        f"{len(model.classes)} classes" if model.classes else "",
+        f"{len(model.classes)} classes" if model.task == "classify" else "",
     ]
     return ", ".join(filter(None, parts))
+
+
+def _format(device: DeviceModel) -> str:
+    model = device.model
+    if not model.layers:
+        return "int16, the only format of an anomaly detector"
+    return (
+        f"{device.format}, which agrees with the trained model on "
+        f"{model.agreement[device.format]:.2%} of its {model.measured_on} {model.frontend.noun}s"
+    )
 
 
 def _accuracy(model: Model) -> str | None:

@@ -6,6 +6,8 @@ import numpy as np
 
 from perceptc.codegen import spelling
 from perceptc.codegen.banner import banner
+from perceptc.codegen.confidence import confidence_piece
+from perceptc.codegen.gate import gate_piece
 from perceptc.codegen.jobs import ChainRequest, zero_rows
 from perceptc.codegen.kernels import architecture
 from perceptc.codegen.overhead import overhead
@@ -15,6 +17,8 @@ from perceptc.codegen.window import Stage
 from perceptc.errors import InputError
 from perceptc.model.device import DeviceModel
 from perceptc.model.formats import FORMATS
+
+PIECES = (gate_piece, confidence_piece)
 
 
 @dataclass(frozen=True)
@@ -51,11 +55,15 @@ def render_header(
     model, chain, chip = device.model, device.chain, architecture(arch)
     stage = Stage(device, model.window) if model.window else None
     stage_cost, stage_flash, stage_stack = stage.estimate(chip) if stage else (0, 0, 0)
+    pieces = [piece for make in PIECES if (piece := make(device, chip))]
     int_type = device.int_type if device.reads_integers else None
-    requests = [ChainRequest(chain, model.features, int_type=int_type, mostly_int=bool(stage))]
+    own = ChainRequest(chain, model.features, int_type=int_type, mostly_int=bool(stage))
+    requests = [*[own] * bool(model.layers), *(each for p in pieces for each in p.requests)]
     entry_cost, entry_flash, entry_stack = overhead(device, chip)
-    budget = max_flash and max(max_flash - stage_flash - entry_flash, 0)
-    plan = choose(requests, chip, optimize, budget)
+    cost = entry_cost + stage_cost + sum(piece.cost for piece in pieces)
+    flash = entry_flash + stage_flash + sum(piece.flash for piece in pieces)
+    stack = entry_stack + stage_stack + sum(piece.stack for piece in pieces)
+    plan = choose(requests, chip, optimize, max_flash and max(max_flash - flash, 0))
     state = stage.state_bytes if stage else 0
     text = render(
         "model/header.h.j2",
@@ -63,13 +71,15 @@ def render_header(
         P=name.upper(),
         device=device,
         model=model,
-        banner=banner(device, plan.summary, state, options),
+        banner=banner(device, plan.summary, state, options, pieces),
         format_index=FORMATS.index(device.format),
         feature_constants=spelling.constants(feature.name for feature in model.features),
         class_constants=spelling.constants(model.classes),
         invalid_when=_invalid_when(device),
         entries={"": "float", **({"_int": f"{name}_int_t"} if device.int_type else {})},
         **_preparation(device),
+        pieces=pieces,
+        needs_steps=bool(pieces and not plan.sources and not stage),
         plan=plan,
         chain=chain,
         zero_rows=zero_rows(chain.layers[-1]),
@@ -77,13 +87,13 @@ def render_header(
         stage=stage,
         channel_constants=spelling.constants(channel.name for channel in model.inputs),
     )
-    flash, stack = plan.flash + entry_flash + stage_flash, plan.stack + entry_stack + stage_stack
-    return Header(
-        name, text, plan.summary, flash, stack, plan.cost + entry_cost + stage_cost, state
-    )
+    sizes = plan.flash + flash, plan.stack + stack, plan.cost + cost
+    return Header(name, text, plan.summary, *sizes, state)
 
 
 def _invalid_when(device: DeviceModel) -> str:
+    if not device.model.layers:
+        return "A reading is NaN or infinite."
     if device.fixed:
         return "A reading is not a number, or is too far out to be scored."
     return "A reading is NaN or infinite, or a score overflows."
@@ -107,5 +117,5 @@ def _marker_test(device: DeviceModel, marker: float) -> str:
     """A condition on `reading.bits` at the position `j`. Zero has two signs."""
     bits = int(np.float32(marker).view(np.uint32))
     test = f"reading.bits == UINT32_C(0x{bits:08X})" if marker else "reading.bits << 1 == 0"
-    elsewhere = [f"j != {j}" for j in device.chain.used if j not in device.markers[marker]]
+    elsewhere = [f"j != {j}" for j in device.used if j not in device.markers[marker]]
     return " && ".join([f"{test} /* {marker:.9g} */", *elsewhere])

@@ -6,12 +6,14 @@ import numpy as np
 from msgspec import structs
 
 from perceptc.model.assemble import assemble
+from perceptc.model.calibration import Calibration
 from perceptc.model.features import Feature
 from perceptc.model.frontends import Rows
-from perceptc.model.heads import Largest, Value, Vote
+from perceptc.model.heads import Largest, Normal, Value, Vote
 from perceptc.model.layers import Layer
 from perceptc.model.parts import Parts
 from perceptc.model.trained import Training
+from perceptc.trainer.gate import fit_gate
 
 KINDS = ("signed", "positive", "negative", "far", "tiny", "huge", "sparse", "heavy")
 COUNTS = ("pixel", "adc", "imu", "flag")
@@ -70,12 +72,28 @@ def random_parts(rng, frontend, classes, hidden=0, unused=0, vote=False):
     return Parts(frontend, tuple(layers), head)
 
 
+def with_gate(model, X, alone=False):
+    """The model with a gate that rejects a tenth of the feature rows `X`, or that gate alone."""
+    gate = fit_gate(X, model.features, false_alarms=0.1, extrapolate=True)
+    return changed(model, X, gate=gate, **({"layers": (), "head": Normal()} if alone else {}))
+
+
+def with_confidence(model, X):
+    """The classifier with a calibration that rises over the leads of the rows of features `X`."""
+    result, rng = model.run(X), np.random.default_rng(0)
+    leads = np.quantile(model.head.least_lead(result.scores, result.answers), [0, 0.3, 0.9])
+    offsets = rng.normal(size=len(model.classes)) * np.ptp(leads) / 10
+    calibration = Calibration(tuple(leads.tolist()), (-1.0, 2.0, 6.0), tuple(offsets.tolist()))
+    return changed(model, X, head=structs.replace(model.head, calibration=calibration))
+
+
 def changed(model, X=None, *, features=None, classes=None, window=None, **parts):
     """The model with other parts, assembled anew on the rows of features `X`."""
     frontend = {"features": features, "window": window}
     given = {
         "frontend": structs.replace(model.frontend, **{k: v for k, v in frontend.items() if v}),
         "layers": model.layers,
+        "gate": model.gate,
         "head": structs.replace(model.head, classes=classes) if classes else model.head,
     }
     return assemble(Parts(**given | parts), X, model.training)

@@ -1,0 +1,22 @@
+"""The terms in which an optional part of a model adds itself to a header."""
+
+from dataclasses import dataclass, field
+
+from perceptc.codegen.jobs import Request
+
+
+@dataclass(frozen=True)
+class Piece:
+    """One optional part. `PIECES` in header.py lists the functions that make them."""
+
+    template: str
+    """In `firmware_templates/model`. Its macros `declarations` and `definitions` get `values`."""
+    values: object
+    requests: tuple[Request, ...] = ()
+    """The chains and layers whose kernels it calls."""
+    facts: dict[str, str] = field(default_factory=dict)
+    """Lines for the banner."""
+    cost: int = 0
+    flash: int = 0
+    stack: int = 0
+    """What it adds to a prediction beside those kernels, as in `Header`."""
