@@ -17,7 +17,7 @@ from perceptc.targets.firmware import read_firmware
 from perceptc.targets.target import load_target
 from tests.support import need
 from tests.support.arduino import ARDUINO, build_sketch
-from tests.support.models import COUNTS, changed, random_model
+from tests.support.models import COUNTS, changed, random_model, with_gate
 from tests.support.native import run
 from tests.support.streams import pushed, random_windowed
 
@@ -160,6 +160,15 @@ def test_no_line_has_an_effect_on_the_next(tmp_path):
         f"line {2 * n + 1}" for n in range(len(bad))
     ]
     assert done.returncode == 1
+
+
+@pytest.mark.parametrize(("alone", "word"), [(False, "(unknown)"), (True, "anomaly")])
+def test_the_example_names_a_row_that_the_gate_rejects(tmp_path, alone, word):
+    model, rows = with_gate(MODEL, X, alone=alone), np.vstack([X[:9], X[:1] + 9 * X.std(axis=0)])
+    labels = reference.run(quantise(model), rows).labels
+    printed = example(model, tmp_path)(as_lines(rows)).stdout.splitlines()
+    assert printed == [model.classes[index] if index >= 0 else word for index in labels]
+    assert printed[-1] == word != printed[0]
 
 
 def test_the_example_of_a_windowed_model_starts_again_after_a_bad_line(tmp_path):
