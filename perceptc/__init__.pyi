@@ -27,6 +27,7 @@ from .errors import ToolError as ToolError
 from .importers.sklearn import from_sklearn as from_sklearn
 from .model.file import load as load
 from .model.trained import Model as Model
+from .trainer.detector import AnomalyDetector as AnomalyDetector
 from .trainer.estimator import Perceptron as Perceptron
 from .trainer.regressor import PerceptronRegressor as PerceptronRegressor
 

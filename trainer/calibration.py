@@ -30,6 +30,8 @@ class Fold(NamedTuple):
     tested_on: NDArray[Any]
     truth: NDArray[np.intp]
     """For each row of `tested_on`, the index of its class among the final model's."""
+    weight: Floats | float = 1.0
+    """How much each of those rows counts."""
 
 
 def calibrated(
@@ -41,7 +43,7 @@ def calibrated(
     """
     head = parts.head
     assert isinstance(head, Classifier)
-    leads, answers, right = [], [], []
+    leads, answers, right, weights = [], [], [], []
     for fold in folds:
         own = fold.parts.head
         assert isinstance(own, Classifier)
@@ -53,10 +55,11 @@ def calibrated(
         leads.append(own.least_lead(scores, said) * ratio)
         answers.append(np.array([head.classes.index(label) for label in own.classes])[said])
         right.append(answers[-1] == fold.truth[result.answered])
+        weights.append(np.broadcast_to(fold.weight, len(fold.truth))[result.answered] / repeats)
     if not sum(map(len, leads)):
         return parts
-    outcomes = (np.concatenate(each) for each in (leads, answers, right))
-    calibration = fit_calibration(*outcomes, classes=len(head.classes), repeats=repeats)
+    outcomes = (np.concatenate(each) for each in (leads, answers, right, weights))
+    calibration = fit_calibration(*outcomes, classes=len(head.classes))
     if not weighted:
         calibration = replace(calibration, floor=round(1 / len(head.classes) + 1e-4, 4))
     return replace(parts, head=structs.replace(head, calibration=calibration))
@@ -66,9 +69,9 @@ def fit_calibration(
     leads: Floats,
     answers: NDArray[np.intp],
     right: NDArray[np.bool_],
+    weights: Floats,
     *,
     classes: int,
-    repeats: int = 1,
 ) -> Calibration:
     """Two logistic regressions: for the offset of each class, and then for the curve's bends."""
     rows = sample_rows(len(leads), _MOST_ROWS)
@@ -76,7 +79,7 @@ def fit_calibration(
     # Two made-up ties, one right and one wrong, keep the curve honest where no answer was wrong.
     leads = np.append(leads[rows] / size, [0, 0])
     right = np.append(right[rows], [True, False])
-    weights = np.append(np.full(len(rows), 1 / repeats), [1, 1])
+    weights = np.append(weights[rows], [1, 1])
     ones = np.ones(len(leads))
 
     said = np.zeros((len(leads), classes), bool)

@@ -1,0 +1,42 @@
+"""Calibrates a fitted classifier, by fitting it again to parts of the sample that it kept."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptc.model.parts import Parts
+from perceptc.trainer.calibration import Fold, calibrated
+
+_FOLDS = 5
+
+
+class Sample(NamedTuple):
+    """Some training rows. Rare classes may have more than their share of them."""
+
+    rows: NDArray[np.float32]
+    classes: NDArray[Any]
+    class_sizes: NDArray[np.intp]
+    """Among all the training rows."""
+
+
+def calibrated_on_sample(
+    parts: Parts, sample: Sample, refit: Callable[[NDArray[np.intp]], Parts], weighted: bool
+) -> Parts:
+    """Return `parts` with a calibration. `refit` trains on the sample's rows at some positions."""
+    X, y, sizes = sample
+    kept = np.bincount(y, minlength=len(sizes))
+    weights = (sizes / np.maximum(kept, 1))[y] * len(y) / sizes.sum()
+    order = np.lexsort([np.random.default_rng(0).random(len(y)), y])
+    # The only row of a class is never held out.
+    fold = np.where(kept[y] > 1, order.argsort() % _FOLDS, -1)
+
+    # A model of the sample is worse than the model of all rows, which in turn flatters its own
+    # rows. Both gaps shrink as 1 / rows, and this mix of the two makes them cancel.
+    share = 2 * len(y) / (len(y) + sizes.sum())
+    folds = [Fold(parts, X, X, y, weights * (1 - share))] if share < 1 else []
+    for number in np.unique(fold[fold >= 0]):
+        train, test = np.flatnonzero(fold != number), fold == number
+        folds.append(Fold(refit(train), X[train], X[test], y[test], weights[test] * share))
+    return calibrated(parts, folds, weighted=weighted)
