@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from perceptc.errors import InputError, option
 from perceptc.model import fixed, limits
 from perceptc.model.chain import Chain, DeviceLayer
 from perceptc.model.features import Feature, without_markers
-from perceptc.model.gate import Gate, prototype_bias
+from perceptc.model.gate import FAR, Gate, prototype_bias
 from perceptc.model.layers import Floats
 from perceptc.model.sampling import sample_rows
 from perceptc.model.scales import input_scales, mean_integer
@@ -24,7 +25,7 @@ _ROWS_PER_PROTOTYPE = 6
 _FITTED_ROWS = 6000  # More would not move the prototypes, and serve better to set the limit.
 _TESTED_ROWS = 20_000
 _ENOUGH_ALARMS = 25  # Their share is then known to within a fifth.
-_FEWEST_ROWS = 12
+_FEWEST_ROWS = 10
 _SHRINKAGE = 0.1  # Of the covariance, toward its mean variance.
 _ROUNDS = 12  # Of k-means.
 _REACH = 4  # The integers reach this many times the limit's distance beyond the prototypes.
@@ -80,7 +81,11 @@ def fit_gate(
         clusters, splits = fit(everything), splits or folds_of(everything, seed)
         most = -(-tested // len(splits))
         distances = np.concatenate([fit(a).distances(centred(b, most)) for a, b in splits])
-    return _rounded(clusters, features, _limit(distances, share), share)
+    gate = _rounded(clusters, features, _limit(distances, share), share)
+    # Where rows repeat exactly, their whole distance is rounding, which only the integers show.
+    own = gate.novelty(features, X[sample_rows(len(X), _FITTED_ROWS)])
+    least = int(np.quantile(own[own < FAR], max(1 - 1.5 * share, 0), method="lower"))
+    return replace(gate, limit=max(gate.limit, least))
 
 
 def folds_of(groups: NDArray[Any], seed: int) -> list[tuple[Rows, Rows]]:
@@ -165,6 +170,7 @@ def _rounded(clusters: Clusters, features: Sequence[Feature], limit: float, shar
     weights = whitening * [2.0**-scale.shift for scale in scales]
     means = np.array([mean_integer(f, s) for f, s in zip(features, scales, strict=True)])
 
+    limit += float((weights**2).sum())  # What truncating the readings can add to a distance.
     top = 2 ** ((31 - width.bit_length()) // 2) - 1  # The squares add up to under 2**31.
     half_range = np.ptp(prototypes, axis=0).max() / 2 + _REACH * math.sqrt(limit)
     bias = half_range - (prototypes.min(axis=0) + prototypes.max(axis=0)) / 2
