@@ -21,9 +21,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import perceptc
-from perceptc.api.predict import run
 from perceptc.cli import main as command_line
 from perceptc.data.sets.bundled import BUNDLED
+from perceptc.evaluation.scoring import run
 
 HIDDEN = 32
 SPLITS = 5

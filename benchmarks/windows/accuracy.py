@@ -6,9 +6,9 @@ import numpy as np
 
 from benchmarks.windows.chip import exported, measure
 from perceptc import Model, train
-from perceptc.api.predict import run
 from perceptc.data.dataset import Dataset
 from perceptc.data.windows import cut
+from perceptc.evaluation.scoring import run
 from perceptc.model.formats import WINDOW_FEATURES
 
 SETS = [

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from perceptc.api.export import export
-from perceptc.api.train import Trained, train
+from perceptc.api.train import train
 from perceptc.api.verify import verify
 from perceptc.data.sets.bundled import bundled_path
-from perceptc.evaluation.fitting import Progress
+from perceptc.evaluation.training import Trained
 from perceptc.files import Mark, StrPath, check_output, write
 from perceptc.harness.report import Report
 from perceptc.model.formats import FORMATS
+from perceptc.progress import Progress
 from perceptc.targets.emulate import can_emulate
 from perceptc.targets.target import load_target
 
@@ -30,7 +31,7 @@ class Demo:
 
 
 def demo(
-    folder: StrPath = "perceptc-demo", progress: Progress = None, *, force: bool = False
+    folder: StrPath = "perceptc-demo", progress: Progress | None = None, *, force: bool = False
 ) -> Demo:
     """Leave a data file, its model and its header in `folder`, and verify every format."""
     target = "microbit" if can_emulate(load_target("microbit")) else "host"

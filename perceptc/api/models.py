@@ -1,9 +1,9 @@
-"""Every step takes a model in any of its forms."""
+"""What several steps begin with: a model in any of its forms, and the rows that it scores."""
 
 import os
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from perceptc.errors import InputError
 from perceptc.files import StrPath
@@ -11,14 +11,16 @@ from perceptc.model.file import load
 from perceptc.model.trained import Model
 
 if TYPE_CHECKING:
-    from perceptc.trainer.estimator import Perceptron
+    from perceptc.data.dataset import Dataset
+    from perceptc.data.read import Sources
+    from perceptc.trainer.base import EstimatorBase
 
-ModelLike: TypeAlias = "Perceptron | Model | StrPath"
+ModelLike: TypeAlias = "EstimatorBase[Any] | Model | StrPath"
 _DATA_SUFFIX = re.compile(r"\.(csv|tsv|txt|log|data?|arff|gz|zip|np[yz]|xlsx?|ods)", re.IGNORECASE)
 
 
 def as_model(model: ModelLike) -> Model:
-    """Return the model that a fitted `Perceptron` or a model file holds."""
+    """Return the model that a fitted estimator or a model file holds."""
     if isinstance(model, Model):
         return model
     if isinstance(model, str | os.PathLike):
@@ -29,6 +31,16 @@ def as_model(model: ModelLike) -> Model:
             f"{type(model).__name__}. Convert a scikit-learn estimator with from_sklearn."
         )
     return model.model_
+
+
+def read_rows(model: Model, data: "Sources", labelled: bool, **reading: Any) -> "Dataset":
+    """Read `data` as the rows of features that the model scores."""
+    from perceptc.data.read import read_for  # Steps such as `export` need no reader.
+    from perceptc.data.windows import cut
+
+    if model.window:
+        return cut(read_for(model, data, labelled=labelled, **reading), model.window, model.used)
+    return read_for(model, data, labelled=labelled, aligned=not labelled, **reading)
 
 
 def _load(path: Path) -> Model:

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from perceptc.api.models import ModelLike, as_model
-from perceptc.api.predict import read_rows
+from perceptc.api.models import ModelLike, as_model, read_rows
 from perceptc.data.dataset import Dataset
 from perceptc.data.read import Sources
 from perceptc.data.sets.bundled import BUNDLED
 from perceptc.errors import InputError, ToolError
-from perceptc.evaluation.metrics import measure
-from perceptc.evaluation.splitting import sample
+from perceptc.evaluation.scoring import answer, measure
+from perceptc.evaluation.splitting import sample, take
 from perceptc.files import Mark, StrPath, check_output, replacing
 from perceptc.model.trained import Model
 from perceptc.plots import KINDS, Kind
@@ -93,7 +92,7 @@ def _draw(
     dataset: Dataset | None,
     features: Sequence[str | int],
 ) -> None:
-    from perceptc.api.replay import replay
+    from perceptc.evaluation.replay import replay
     from perceptc.plots import charts, regions
 
     if kind == "loss":
@@ -101,9 +100,11 @@ def _draw(
     elif kind == "weights" or dataset is None:
         charts.weights(panel, model)
     elif kind == "confusion":
-        charts.confusion(panel, model.classes, measure(model, dataset).confusion)
+        charts.confusion(
+            panel, model.classes, measure(model, dataset, answer(model, dataset, None)).confusion
+        )
     else:
-        some = sample(dataset, _POINTS[kind])
+        some = take(dataset, sample(dataset, _POINTS[kind]))
         assert some.y is not None
         view = plane(model, some.X, features)
         if kind == "boundary":

@@ -1,138 +1,151 @@
 """From data files to a model, with a measure of how well it does on rows that it has not seen."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
-from perceptc.api.glitches import without_glitches
+import numpy as np
+
 from perceptc.data.dataset import Dataset
 from perceptc.data.read import Sources, read_training
-from perceptc.errors import InputError
-from perceptc.evaluation.fitting import Progress, fit
-from perceptc.evaluation.metrics import Evaluation, measure
-from perceptc.evaluation.splitting import hold_out, sample
-from perceptc.features.windows import windowed
+from perceptc.errors import InputError, option
+from perceptc.evaluation.tasks import TASKS, task_named
+from perceptc.evaluation.training import Trained, data_hash, seed_of, train_model
+from perceptc.evaluation.tune import Budget
 from perceptc.files import Mark, StrPath, check_output
 from perceptc.model.formats import Format
-from perceptc.model.trained import Model
-from perceptc.trainer.estimator import Perceptron
+from perceptc.model.heads import Task
+from perceptc.progress import Progress, stages
 
 if TYPE_CHECKING:
-    from perceptc.evaluation.tune import Tuning
     from perceptc.targets.target import Target
 
-REPORT_ROWS = 100_000
-"""Held-out accuracy is measured within a sample of this size. The model gets every row."""
-_NEAR_CHANCE = 0.05
-
-
-@dataclass(frozen=True, eq=False)
-class Trained:
-    """A model fitted on every row of `dataset`, and what was learnt on the way."""
-
-    model: Model
-    dataset: Dataset
-    """What was read or, with a window, a row of features for each window."""
-    holdout: Evaluation | None
-    """How a model with the same settings did on rows that were kept from it, and from tuning."""
-    tuning: "Tuning | None"
-    notes: tuple[str, ...]
+_NEEDS = {"tune": ("format", "target", "max_flash"), "window": ("hop", "features", "smooth")}
 
 
 def train(
     data: Sources | Dataset,
     output: StrPath | None = None,
     *,
-    holdout: float = 0.25,
+    task: Task = "classify",
+    holdout: float | None = None,
     window: int | None = None,
     hop: int | None = None,
     features: str | Sequence[str] | None = None,
+    smooth: int | None = None,
     tune: bool = False,
     format: Format | None = None,
     target: "Target | StrPath | None" = None,
     max_flash: int | None = None,
     force: bool = False,
-    progress: Progress = None,
+    progress: Progress | None = None,
+    on_read: Callable[[Dataset], None] | None = None,
     **options: Any,
 ) -> Trained:
     """Train on files or a bundled set, and save the model to `output` if it is given.
 
-    A second model is fitted without the share `holdout` of each class, and measured on that share.
-    `options` are the parameters of `Perceptron` and those of the reader, such as `label`.
+    `options` are the parameters of the task's estimator and those of the reader, such as `label`.
+    `on_read` is shown the data before training starts.
 
-    With `window`, the rows are a stream, and the model classifies that many at a time, every `hop`
-    samples, by the `features` of each channel. Whole recordings are then held out.
+    The model is measured by cross-validation. `holdout` measures it on one split of that share
+    instead, and 0 does not measure it.
+
+    With `window`, the rows are a stream, and the model takes that many at a time, every `hop`
+    samples, by the `features` of each channel.
 
     `tune` searches the parameters that `options` leaves open. It considers only models that fit
     `max_flash` bytes in `format`, or a quarter of the flash of `target`.
     """
-    if not tune and (format, target, max_flash) != (None, None, None):
-        raise InputError("--format, --target and --max-flash steer --tune. Add it, or omit them.")
-    if window is None and (hop, features) != (None, None):
-        raise InputError("--hop and --features describe a --window. Add it, or omit them.")
+    steering: dict[str, Any] = {"task": task if task != "classify" else None, "holdout": holdout}
+    steering |= {"window": window, "hop": hop, "features": features, "smooth": smooth}
+    steering |= {"tune": tune or None, "format": format, "target": target, "max_flash": max_flash}
+    _check(steering)
     check_output(output, Mark.MODEL, data, target, options.get("labels"), force=force)
-    settings, reading = sort_options(options)
-    if isinstance(data, Dataset) and reading:
+    settings, reading = _sort_options(task, options)
+    budget = _budget(format or "int16", target, max_flash) if tune else None
+
+    reading_stage, training_stage = stages(progress, 1, 2)
+    if not isinstance(data, Dataset):
+        reading |= {"task": task} if task != "classify" else {}
+        data = read_training(data, progress=reading_stage, **reading)
+    elif reading:
         raise InputError(f"{', '.join(reading)} cannot apply to data that has already been read.")
-    dataset = data if isinstance(data, Dataset) else read_training(data, **reading)
-    seed = settings.get("random_state") or 0
-    if window is None:
-        dataset, notes = without_glitches(dataset)
-    else:
-        read, dataset = dataset, windowed(dataset, window, hop, features, holdout, seed)
-        notes = list(dataset.notes[len(read.notes) :])
-    searching, fitting, testing = _stages(progress, 10 * tune, 2, bool(holdout))
+    if (data.targets is not None) != (task == "regress"):
+        raise InputError(f"The data was not read for {option('task', task)}.")
+    if on_read:
+        on_read(data)
+    rows, fit_frontend = data, None
+    if window is not None:
+        from perceptc.features.windows import windowed
 
-    some = sample(dataset, REPORT_ROWS, seed) if holdout else dataset
-    split = hold_out(some, holdout, seed) if holdout else None
-
-    def finish(chosen: dict[str, Any]) -> Model:
-        return fit(dataset, settings | chosen, fitting)
-
-    if tune:
-        from perceptc.evaluation.tune import tune as search  # It brings in the code generator.
-
-        rows = split[0] if split else dataset
-        budget = (format or "int16", target, max_flash)
-        tuning, model = search(rows, settings, finish, *budget, searching)
-        settings |= tuning.best.settings
-    else:
-        tuning, model = None, finish({})
-    evaluation = measure(fit(split[0], settings, testing), split[1]) if split else None
-    if evaluation:
-        model = replace(model, training=replace(model.training, accuracy=evaluation.accuracy))
+        rows, fit_frontend = windowed(
+            data, window, hop, features, smooth=smooth, seed=seed_of(settings)
+        )
+    trained = train_model(
+        rows,
+        TASKS[task],
+        settings,
+        holdout=holdout,
+        fit_frontend=fit_frontend,
+        budget=budget,
+        provenance={"data_hash": data_hash(data), "options": _recorded(steering | options)},
+        progress=training_stage,
+    )
     if output is not None:
-        model.save(output)
-
-    if holdout and not split:
-        notes.append("Accuracy was not measured: there are too few rows or groups to hold out.")
-    elif some is not dataset:
-        notes.append(f"Accuracy was measured within a sample of {len(some.X):,} rows.")
-    if evaluation and evaluation.balanced_accuracy < 1 / len(model.classes) + _NEAR_CHANCE:
-        ideas = ["--hidden 32"] * (not settings.get("hidden"))
-        ideas += ["--class-weight balanced for a rare class"] * (not settings.get("class_weight"))
-        ideas += ["--window if the rows are a stream"] * (not window)
-        notes.append(
-            f"The model is hardly better than guessing. Try {', or '.join(ideas) or 'more data'}."
-        )
-    return Trained(model, dataset, evaluation, tuning, tuple(notes))
+        trained.model.save(output, force=force)
+    cutting = (note for note in trained.dataset.notes if note not in data.notes)
+    return replace(trained, notes=(*cutting, *trained.notes))
 
 
-def sort_options(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+def _check(steering: Mapping[str, Any]) -> None:
+    for needed, names in _NEEDS.items():
+        for name in names:
+            if steering[name] is not None and steering[needed] is None:
+                raise InputError(f"{option(name)} needs {option(needed)}. Add it, or omit both.")
+    if not 0 <= (holdout := steering["holdout"] or 0) < 1:
+        raise InputError(f"{option('holdout')} is a share from 0 to under 1, not {holdout}.")
+
+
+def _budget(format: Format, target: "Target | StrPath | None", max_flash: int | None) -> Budget:
+    # These bring in the code generator, which only tuning needs.
+    from perceptc.deploy.settings import Settings
+    from perceptc.evaluation.costs import within_budget
+    from perceptc.targets.target import load_target
+
+    board = None if target is None else load_target(target)
+    return partial(within_budget, Settings(format=format, target=board, max_flash=max_flash))
+
+
+def _sort_options(task: str, options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """Return the options that are the estimator's, and the rest, which are the reader's."""
-    names = Perceptron().get_params()
+    names = task_named(task).estimator().get_params()
     settings = {name: value for name, value in options.items() if name in names}
-    return settings, {name: value for name, value in options.items() if name not in names}
+    reading = {name: value for name, value in options.items() if name not in names}
+    for name in reading:
+        if any(name in other.estimator().get_params() for other in TASKS.values()):
+            raise InputError(f"{option(name)} does not apply to {option('task', task)}.")
+    return settings, reading
 
 
-def _stages(progress: Progress, *sizes: int) -> list[Progress]:
-    """Divide one progress callback among stages that follow each other."""
+def _recorded(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that were given, as JSON values. A file is named without its folder."""
 
-    def stage(before: int, size: int) -> Progress:
-        return progress and (
-            lambda done, total: progress(
-                100 * before + 100 * size * done // total, 100 * sum(sizes)
-            )
-        )
+    def plain(value: Any) -> Any:
+        if isinstance(value, np.generic | np.ndarray):
+            return value.tolist()
+        if isinstance(value, Mapping):
+            return {str(key): plain(each) for key, each in value.items()}
+        if isinstance(value, list | tuple):
+            return list(map(plain, value))
+        return value if isinstance(value, str | int | float) else getattr(value, "name", str(value))
 
-    return [stage(sum(sizes[:index]), size) for index, size in enumerate(sizes)]
+    recorded = {}
+    for name, value in sorted(options.items()):
+        if name in ("labels", "target") and isinstance(value, str | os.PathLike):
+            value = PurePath(value).name
+        if value is not None and plain(value) != [] and name != "random_state":
+            recorded[name] = plain(value)
+    return recorded

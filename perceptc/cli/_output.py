@@ -11,12 +11,31 @@ from contextlib import contextmanager
 import click
 
 from perceptc.cli._flags import with_flags
+from perceptc.progress import Progress
 
 _QUIET_SECONDS = 0.3  # Work that ends sooner shows no progress.
 _REDRAW_SECONDS = 0.1
 _BAR = 30
 # What steers a terminal: control codes but for the line feed, and marks that reorder text.
 _CONTROL = re.compile("[\0-\t\v-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+class _StatusLine:
+    """The line of a terminal that is drawn over and over."""
+
+    width = 0
+
+    def draw(self, line: str) -> None:
+        self.width = max(self.width, len(line))
+        click.echo(f"\r{line:{self.width}}", err=True, nl=False)
+
+    def erase(self) -> None:
+        if self.width:
+            click.echo(f"\r{' ' * self.width}\r", err=True, nl=False)
+            self.width = 0
+
+
+_STATUS = _StatusLine()
 
 
 def printable(text: str) -> str:
@@ -31,14 +50,17 @@ def say(text: str = "") -> None:
 
 def note(text: str) -> None:
     """Tell the user something that is not part of the result."""
+    _STATUS.erase()
     click.echo(printable(with_flags(text)), err=True)
 
 
 def print_json(value: object) -> None:
-    """Print plain values, paths and dataclasses. Notes read as they do on the terminal."""
+    """Print plain values, paths, arrays and dataclasses. Notes read as they do on the terminal."""
 
     def plain(each: object) -> object:
-        return os.fspath(each) if isinstance(each, os.PathLike) else vars(each)
+        if isinstance(each, os.PathLike):
+            return os.fspath(each)
+        return each.tolist() if hasattr(each, "tolist") else vars(each)
 
     if isinstance(value, dict) and "notes" in value:
         value = value | {"notes": list(map(with_flags, value["notes"]))}
@@ -64,24 +86,21 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
 def status_line() -> Iterator[Callable[[str], None]]:
     """Yield a function that shows a line in place on a terminal, and erase that at the end."""
     due = time.monotonic() + _QUIET_SECONDS
-    width = 0
 
     def show(line: str) -> None:
-        nonlocal due, width
-        line = printable(line)
+        nonlocal due
         if time.monotonic() >= due and sys.stderr.isatty():
-            due, width = time.monotonic() + _REDRAW_SECONDS, max(width, len(line))
-            click.echo(f"\r{line:{width}}", err=True, nl=False)
+            due = time.monotonic() + _REDRAW_SECONDS
+            _STATUS.draw(printable(line))
 
     try:
         yield show
     finally:
-        if width:
-            click.echo(f"\r{' ' * width}\r", err=True, nl=False)
+        _STATUS.erase()
 
 
 @contextmanager
-def progress(label: str) -> Iterator[Callable[[int, int], None]]:
+def progress(label: str) -> Iterator[Progress]:
     """Yield a `(done, total)` callback that draws a bar on a terminal."""
 
     def update(done: int, total: int) -> None:

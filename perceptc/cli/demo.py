@@ -22,7 +22,7 @@ from perceptc.cli._output import note, progress
 def command(output: Path, force: bool) -> None:
     """Train on real data, build firmware, and check it bit for bit on an emulated micro:bit."""
     from perceptc.api.demo import DATA, demo
-    from perceptc.cli.train import print_dataset, print_trained
+    from perceptc.cli._trained import print_dataset, print_trained
     from perceptc.cli.verify import print_report
 
     note(f"Training on {DATA}, then building and verifying firmware in each format.")

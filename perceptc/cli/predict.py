@@ -10,7 +10,7 @@ from perceptc.cli import _options, _reading
 from perceptc.cli._output import note, progress
 
 
-@click.command(short_help="Predict a class for each row of a file.")
+@click.command(short_help="Predict a class or a number for each row of a file.")
 @_options.model
 @_options.data
 @_options.format(None, "Compute as a device would.  [default: as the trained model does]")

@@ -1,15 +1,19 @@
-"""The figures that describe a model: how well it classifies, and what it takes on a chip."""
+"""The figures that describe a model: how good its answers are, and what it takes on a chip."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptc.api.predict import run, unscored_notes
 from perceptc.data.dataset import Dataset
+from perceptc.errors import InputError, option
+from perceptc.evaluation.intervals import Interval, Tested, root_mean_interval, share_interval
 from perceptc.model.formats import Format
 from perceptc.model.heads import Label
-from perceptc.model.trained import Model
+
+_NEAR_CHANCE = 0.05
 
 
 @dataclass(frozen=True)
@@ -18,8 +22,8 @@ class Footprint:
 
     flash: int
     """In bytes."""
-    cost: int
-    """Of one prediction, in `unit`."""
+    cost: int | None
+    """Of one prediction, in `unit`. None where there is no estimate to rely on."""
     unit: str
 
 
@@ -29,67 +33,195 @@ class FormatCost:
 
     format: Format
     rows: int
-    accuracy: float
     agreement: float
-    """The share of rows on which it picks the trained model's class."""
+    """The share of rows on which it gives the trained model's answer."""
     footprint: Footprint
+    accuracy: float | None = None
+    rmse: float | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Evaluation:
-    """How a model did. A row that cannot be scored counts as wrong."""
+    """How a model did on `rows` rows. Each task has a subclass with its own figures."""
 
-    classes: tuple[Label, ...]
-    confusion: NDArray[np.intp]
-    """Counts of rows: a row for each true class and a column for each predicted one."""
-    support: NDArray[np.intp]
-    """The number of rows in each true class."""
+    rows: int
     notes: tuple[str, ...] = ()
     formats: tuple[FormatCost, ...] = ()
+    failure: str | None = None
+    """Which limit the model does not meet, if one was set."""
 
     @property
-    def rows(self) -> int:
-        return int(self.support.sum())
+    def passed(self) -> bool:
+        return self.failure is None
+
+    def headline(self, balanced: bool = False) -> dict[str, Any]:
+        """The one figure that models are compared by, under its name."""
+        raise NotImplementedError
+
+    def loss(self, balanced: bool) -> tuple[float, float]:
+        """That figure, turned so that less is better, and its standard error."""
+        raise NotImplementedError
+
+    def advice(self, settings: Mapping[str, Any], windowed: bool) -> Iterator[str]:
+        """What to try, if the model is poor."""
+        yield from ()
+
+    def held_to(self, min_accuracy: float | None, max_rmse: float | None) -> "Evaluation":
+        """These figures, with a `failure` if one is past its limit."""
+        figures = self.headline()
+        accuracy, rmse, failure = figures.get("accuracy"), figures.get("rmse"), None
+        if min_accuracy is not None:
+            if accuracy is None:
+                raise InputError(f"A regression has no accuracy. Give {option('max_rmse')}.")
+            if not 0 <= min_accuracy <= 1:
+                raise InputError(f"{option('min_accuracy')} is a share from 0 to 1, such as 0.95.")
+            if accuracy < min_accuracy:
+                failure = f"The accuracy, {accuracy:.6g}, is below {min_accuracy:g}."
+        if max_rmse is not None:
+            if rmse is None:
+                raise InputError(f"Only a regression has an RMSE. Give {option('min_accuracy')}.")
+            if not rmse <= max_rmse:
+                failure = f"The RMSE, {rmse:.6g}, is above {max_rmse:g}."
+            elif unscored := getattr(self, "unscored", 0):
+                failure = f"The RMSE leaves out rows that got no estimate: {unscored:,}."
+        return replace(self, failure=failure)
 
     @property
-    def accuracy(self) -> float:
-        return float(self.confusion.trace() / self.rows)
+    def recorded(self) -> dict[str, Any]:
+        """What a model file keeps of these figures, as fields of `Training`."""
+        return self.headline()
 
     @property
-    def baseline(self) -> float:
-        """The accuracy of always answering with the commonest class."""
-        return float(self.support.max() / self.rows)
+    def tight(self) -> bool:
+        """Whether the interval is so narrow that more test rows would tell little more."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Classification(Evaluation):
+    """A row without an answer counts as wrong. Lists are in the order of `classes`."""
+
+    classes: tuple[Label, ...]
+    accuracy: float
+    accuracy_interval: Interval
+    balanced_accuracy: float
+    """The mean recall of the classes that have rows."""
+    baseline: float
+    """The accuracy of always answering with the commonest class."""
+    precision: list[float | None]
+    """The share of a class's predictions that were right. None if there were none."""
+    recall: list[float | None]
+    """The share of a class's rows that were found. None if there were none."""
+    support: NDArray[np.intp]
+    """The number of rows in each true class."""
+    confusion: NDArray[np.intp]
+    """Counts of rows: a row for each true class and a column for each predicted one."""
+
+    @classmethod
+    def of(cls, dataset: Dataset, tested: Tested) -> "Classification":
+        """Counts are the mean over the repeats."""
+        assert dataset.y is not None
+        n, truth = len(dataset.classes), dataset.y[tested.rows]
+        cells = truth * (n + 1) + np.maximum(tested.answers, -1) + 1
+        counts = np.bincount(cells, minlength=n * (n + 1)).reshape(n, n + 1)
+        confusion, support = counts[:, 1:], counts.sum(axis=1)
+        # Whole recordings can test one class more than another. Each counts by its share of all.
+        sizes = np.bincount(dataset.y, minlength=n) * (support > 0)
+        weights = (sizes / np.maximum(support, 1))[truth]
+        right = tested.answers == truth
+        recall = _shares(confusion.diagonal(), support)
+        accuracy = float(np.average(right, weights=weights))
+        low, high = share_interval(right, weights, tested)
+        return cls(
+            rows=round(len(truth) / tested.repeats),
+            classes=dataset.classes,
+            accuracy=accuracy,
+            accuracy_interval=(min(low, accuracy), max(high, accuracy)),
+            balanced_accuracy=float(np.mean([each for each in recall if each is not None])),
+            baseline=float(sizes.max() / sizes.sum()),
+            precision=_shares(confusion.diagonal(), confusion.sum(axis=0)),
+            recall=recall,
+            support=np.rint(support / tested.repeats).astype(np.intp),
+            confusion=np.rint(confusion / tested.repeats).astype(np.intp),
+        )
+
+    def headline(self, balanced: bool = False) -> dict[str, Any]:
+        return {"accuracy": self.balanced_accuracy if balanced else self.accuracy}
+
+    def loss(self, balanced: bool) -> tuple[float, float]:
+        wrong = max(1 - self.headline(balanced)["accuracy"], 0)
+        return wrong, (wrong * (1 - wrong) / self.rows) ** 0.5
+
+    def advice(self, settings: Mapping[str, Any], windowed: bool) -> Iterator[str]:
+        tested = sum(each is not None for each in self.recall)
+        if tested > 1 and self.balanced_accuracy < 1 / tested + _NEAR_CHANCE:
+            rare = self.baseline > 1.5 / tested and not settings.get("class_weight")
+            yield _poor(settings, windowed, *[option("class_weight", "balanced")] * rare)
 
     @property
-    def balanced_accuracy(self) -> float:
-        """The mean recall of the classes that have rows."""
-        return float(np.mean([share for share in self.recall if share is not None]))
+    def recorded(self) -> dict[str, Any]:
+        return self.headline() | {"accuracy_interval": self.accuracy_interval}
 
     @property
-    def precision(self) -> list[float | None]:
-        """Per class, the share of its predictions that were right. None if there were none."""
-        return self._right_out_of(self.confusion.sum(axis=0))
+    def tight(self) -> bool:
+        low, high = self.accuracy_interval
+        return high - low <= 0.03
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Regression(Evaluation):
+    """Errors in the target's own unit, over the rows that got an estimate."""
+
+    rmse: float
+    rmse_interval: Interval | None
+    mae: float
+    r2: float | None
+    """None if every target is the same."""
+    baseline: float
+    """The RMSE of always answering with the mean."""
+    unscored: int
+    """How many more rows got no estimate."""
+
+    @classmethod
+    def of(cls, dataset: Dataset, tested: Tested) -> "Regression":
+        assert dataset.targets is not None
+        answered = ~np.isnan(tested.answers)
+        if not answered.any():
+            raise InputError("No row can be scored: each has a reading that is missing or far out.")
+        truth = dataset.targets[tested.rows[answered]]
+        errors = tested.answers[answered] - truth
+        squares, spread = errors**2, float(truth.std()) if np.ptp(truth) else 0.0
+        return cls(
+            rows=round(len(truth) / tested.repeats),
+            rmse=float(np.sqrt(squares.mean())),
+            rmse_interval=root_mean_interval(squares, tested.units[answered], tested),
+            mae=float(np.abs(errors).mean()),
+            r2=float(1 - squares.mean() / spread**2) if spread else None,
+            baseline=spread,
+            unscored=round(np.count_nonzero(~answered) / tested.repeats),
+        )
+
+    def headline(self, balanced: bool = False) -> dict[str, Any]:
+        return {"rmse": self.rmse}
+
+    def loss(self, balanced: bool) -> tuple[float, float]:
+        return self.rmse, self.rmse / (2 * self.rows) ** 0.5
+
+    def advice(self, settings: Mapping[str, Any], windowed: bool) -> Iterator[str]:
+        if self.r2 is not None and self.r2 < _NEAR_CHANCE:
+            yield _poor(settings, windowed)
 
     @property
-    def recall(self) -> list[float | None]:
-        """Per class, the share of its rows that were found. None if there were none."""
-        return self._right_out_of(self.support)
-
-    def _right_out_of(self, totals: NDArray[np.intp]) -> list[float | None]:
-        counts = zip(self.confusion.diagonal().tolist(), totals.tolist(), strict=True)
-        return [right / total if total else None for right, total in counts]
+    def tight(self) -> bool:
+        return bool(self.rmse_interval and np.ptp(self.rmse_interval) <= 0.08 * self.rmse)
 
 
-def measure(model: Model, dataset: Dataset, format: Format | None = None) -> Evaluation:
-    """Evaluate on rows that have been read. The model may know only some of their classes."""
-    result = run(model, dataset.X, format)
-    indices = np.array([*map(dataset.classes.index, model.classes), len(dataset.classes)])
-    return tally(dataset, indices[result.labels], *dataset.notes, *unscored_notes(model, result))
+def _poor(settings: Mapping[str, Any], windowed: bool, *more: str) -> str:
+    ideas = [*[option("hidden", 32)] * (not settings.get("hidden")), *more]
+    ideas += [f"{option('window')} if the rows are a stream"] * (not windowed)
+    return f"The model is hardly better than guessing. Try {', or '.join(ideas) or 'more data'}."
 
 
-def tally(dataset: Dataset, predicted: NDArray[np.intp], *notes: str) -> Evaluation:
-    """Count class indices against the true ones. One past the last class means "no prediction"."""
-    assert dataset.y is not None
-    n = len(dataset.classes)
-    counts = np.bincount(dataset.y * (n + 1) + predicted, minlength=n * (n + 1)).reshape(n, n + 1)
-    return Evaluation(dataset.classes, counts[:, :n], counts.sum(axis=1), notes)
+def _shares(parts: NDArray[np.intp], totals: NDArray[np.intp]) -> list[float | None]:
+    pairs = zip(parts.tolist(), totals.tolist(), strict=True)
+    return [part / total if total else None for part, total in pairs]

@@ -1,84 +1,143 @@
-"""Parts of a labelled data set: a bounded sample, a hold-out, and cross-validation folds.
+"""Divides a data set into rows to train on and rows to test on, so that the test is a fair one.
 
-The rows of a group always stay together, so that nothing is tested on its own near-copies.
-Rows of the group -1, which are windows that overlap two groups, go to neither side.
+- What belongs together stays on one side: the rows of a recording, and the copies of a row.
+- No window is trained on that shares samples with a window under test.
+- No split trains on scraps. A recording that holds most of its class is never held out.
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from perceptc.data.dataset import Dataset
-from perceptc.data.split import stratified_split
+from perceptc.evaluation.copies import find_copies
+from perceptc.model.sampling import sample_rows
 
-Split = tuple[Dataset, Dataset]
-"""Rows to train on, and rows to test on."""
-_FEWEST_HELD = 5  # The accuracy on fewer rows says nothing about a model.
+Indices = NDArray[np.intp]
+_LEAST_KEPT = 1 / 3  # The share of each class that every split trains on.
+_FEWEST_TESTED = 5  # A figure from fewer rows says nothing about a model.
+_STRETCHES = 10
+_ROWS_OF_A_CLASS = 10
 
 
-def sample(dataset: Dataset, most: int, seed: int = 0) -> Dataset:
-    """About `most` rows, with the classes in their proportions, or all if there are no more."""
-    assert dataset.y is not None
-    if len(dataset.y) <= most:
+class Split(NamedTuple):
+    """Positions in a data set, in rising order."""
+
+    train: Indices
+    test: Indices
+
+
+def sample(dataset: Dataset, most: int, least: int = _ROWS_OF_A_CLASS) -> Indices:
+    """The positions of about `most` rows. A rare class gets at least `least`, if it has them."""
+    return sample_rows(len(dataset.X), most, dataset.y, least)
+
+
+def take(dataset: Dataset, rows: Indices) -> Dataset:
+    """The data set of some rows, given in rising order."""
+    if len(rows) == len(dataset.X):
         return dataset
-    return _take(dataset, stratified_split(dataset.y, most / len(dataset.y), seed)[1])
+    columns = {name: getattr(dataset, name) for name in ("X", "y", "targets", "groups", "weights")}
+    return replace(dataset, **{k: v[rows] for k, v in columns.items() if v is not None})
 
 
-def hold_out(dataset: Dataset, fraction: float, seed: int) -> Split | None:
-    """Hold out a share of each class. Return None if there is too little to do that."""
-    dataset = _separable(dataset)
-    units, strata = _units(dataset)
-    held = np.isin(units, stratified_split(strata, fraction, seed)[1])
-    return _split(dataset, held) if held.sum() >= _FEWEST_HELD else None
+class Splitter:
+    """Splits `rows` of a data set, or all of them. It may have classes, targets or neither.
+
+    It deals out units: recordings if there are any, or else rows with their copies.
+    """
+
+    def __init__(self, dataset: Dataset, seed: int = 0, rows: Indices | None = None) -> None:
+        self.rows = np.arange(len(dataset.X)) if rows is None else rows
+        self._data, self._seed = take(dataset, self.rows), seed
+        self._classes = np.zeros_like(self.rows) if dataset.y is None else dataset.y[self.rows]
+        self._sizes = np.bincount(self._classes)
+        self._copies = find_copies(self._data.X, self._classes)
+        self.cut: list[int] = []
+        """The classes whose recordings had to be cut into stretches. Without classes, [0]."""
+        groups = self._data.groups
+        self._use(self._copies if groups is None else groups)
+        if groups is not None:
+            self._cut(np.flatnonzero(np.bincount(self._members.classes) == 1))
+            if not self.folds(_STRETCHES):
+                self._cut(np.flatnonzero(self._sizes))
+
+    @property
+    def n_units(self) -> int:
+        return len(self._testable)
+
+    def units(self, rows: Indices) -> Indices:
+        """The unit of each of some rows of the data set."""
+        return self._units[self.rows.searchsorted(rows)]
+
+    def folds(self, count: int, repeat: int = 0) -> list[Split]:
+        """Up to `count` splits, whose test rows do not overlap. Each `repeat` deals them anew."""
+        members = self._members
+        available = np.bincount(members.classes[self._testable[members.units]], minlength=1)
+        count = min(count, int(available.max()))  # Three recordings of each class are three folds.
+        order = self._order(count, repeat)
+        return self._splits([order[fold::count] for fold in range(count)], _LEAST_KEPT)
+
+    def hold_out(self, share: float) -> list[Split]:
+        """One split that tests on about `share` of each class, or none if there is too little."""
+        order = self._order(_STRETCHES, 0)
+        chosen = np.diff(np.floor(np.arange(len(order) + 1) * share + 0.5)) > 0
+        tested = order[chosen] if chosen.any() else order[:1]
+        return self._splits([tested], min(_LEAST_KEPT, (1 - share) / 2))
+
+    def _use(self, units: Indices) -> None:
+        self._units = np.unique_inverse(units).inverse_indices
+        pairs, counts = np.unique_counts(self._units * len(self._sizes) + self._classes)
+        self._members = _Members(*np.divmod(pairs, len(self._sizes)))
+        too_large = counts > (1 - _LEAST_KEPT) * self._sizes[self._members.classes]
+        self._testable = np.bincount(self._members.units, too_large) == 0
+
+    def _cut(self, classes: Indices) -> None:
+        """Make units of consecutive rows, for classes that have no whole recording to spare."""
+        units = self._units.copy()
+        for each in classes:
+            rows = np.flatnonzero(self._classes == each)
+            units[rows] = units.max() + 1 + np.arange(len(rows)) * _STRETCHES // len(rows)
+        self.cut = classes.tolist()
+        self._use(units)
+
+    def _order(self, count: int, repeat: int) -> Indices:
+        """The units that may be tested, shuffled among their like, to be dealt out in turn."""
+        if (targets := self._data.targets) is not None:
+            means = np.bincount(self._units, targets) / np.bincount(self._units)
+            strata = means.argsort(kind="stable").argsort() // (4 * max(count, 1))
+        else:  # A unit counts as the rarest class in it.
+            rarity = self._sizes.argsort(kind="stable").argsort()
+            strata = np.full(self.n_units, len(rarity))
+            np.minimum.at(strata, self._members.units, rarity[self._members.classes])
+        order = np.random.default_rng([self._seed, repeat]).permutation(self.n_units)
+        order = order[self._testable[order]]
+        return order[strata[order].argsort(kind="stable")]
+
+    def _splits(self, tested: list[Indices], least_kept: float) -> list[Split]:
+        splits = []
+        for units in tested:
+            test = np.isin(self._units, units)
+            train = ~np.isin(self._copies, self._copies[test]) & ~self._overlapping(test)
+            kept = np.bincount(self._classes[train], minlength=len(self._sizes))
+            if test.any() and (kept >= least_kept * self._sizes - 1e-9).all():
+                splits.append(Split(self.rows[train], self.rows[test]))
+        return splits if sum(len(each.test) for each in splits) >= _FEWEST_TESTED else []
+
+    def _overlapping(self, test: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """The rows under test, and the windows that share samples with one of those."""
+        window, groups = self._data.window, self._data.groups
+        if window is None or groups is None:
+            return test
+        recording = np.cumsum(np.diff(groups, prepend=groups[0]) != 0)
+        places = self.rows + recording * window.panes  # Two recordings share no samples.
+        before = places[test].searchsorted(places - window.panes, "right")
+        return np.asarray(places[test].searchsorted(places + window.panes) > before)
 
 
-def folds(dataset: Dataset, count: int, seed: int) -> list[Split]:
-    """Up to `count` splits, whose test rows do not overlap."""
-    dataset = _separable(dataset)
-    units, strata = _units(dataset)
-    order = np.lexsort([np.random.default_rng(seed).random(len(strata)), strata])
-    fold = (order.argsort() % count)[units]
-    return [split for number in range(count) if (split := _split(dataset, fold == number))]
+class _Members(NamedTuple):
+    """Each pair of a unit and a class that it has rows of."""
 
-
-def _separable(dataset: Dataset) -> Dataset:
-    if dataset.groups is None or dataset.groups.min() >= 0:
-        return dataset
-    return _take(dataset, np.flatnonzero(dataset.groups >= 0))
-
-
-def _units(dataset: Dataset) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Number what is dealt out whole, groups or else rows, and give each one's stratum."""
-    assert dataset.y is not None
-    if dataset.groups is None:
-        return np.arange(len(dataset.y)), dataset.y
-    _, first, units = np.unique(dataset.groups, return_index=True, return_inverse=True)
-    strata = dataset.y[first]
-    mixed = units[strata[units] != dataset.y]
-    strata[mixed] = -1  # Groups that hold several classes, such as subjects, are one stratum.
-    return units, strata
-
-
-def _split(dataset: Dataset, held: NDArray[np.bool_]) -> Split | None:
-    assert dataset.y is not None
-    if not held.any() or np.count_nonzero(np.bincount(dataset.y[~held])) < 2:
-        return None
-    train, test = _take(dataset, np.flatnonzero(~held)), _take(dataset, np.flatnonzero(held))
-    # The model of all rows takes a gap for the mean. So must this one, though it may see no gap.
-    for column in np.flatnonzero(np.isnan(test.X).any(axis=0)):
-        known = train.X[~np.isnan(train.X[:, column]), column]
-        test.X[np.isnan(test.X[:, column]), column] = known.mean(dtype=float) if len(known) else 0
-    return train, test
-
-
-def _take(dataset: Dataset, rows: NDArray[np.intp]) -> Dataset:
-    X, y, groups, weights = dataset.X, dataset.y, dataset.groups, dataset.weights
-    return replace(
-        dataset,
-        X=X[rows],
-        y=None if y is None else y[rows],
-        groups=None if groups is None else groups[rows],
-        weights=None if weights is None else weights[rows],
-        notes=(),
-    )
+    units: Indices
+    classes: Indices

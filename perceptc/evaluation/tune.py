@@ -1,50 +1,40 @@
 """Cross-validated search for the estimator's settings, on all cores."""
 
-import os
-from collections.abc import Callable, Mapping
-from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
-from threading import Event
+from functools import partial
+from itertools import pairwise, product
 from typing import Any
 
-import numpy as np
-
-from perceptc.api.export import flash_budget, footprint, header_for
 from perceptc.data.dataset import Dataset
-from perceptc.errors import InputError
-from perceptc.evaluation.fitting import Progress, fit_estimator, model_of
-from perceptc.evaluation.metrics import Footprint, tally
-from perceptc.evaluation.splitting import Split, folds, sample
-from perceptc.files import StrPath
-from perceptc.model.formats import Format
-from perceptc.model.quantise import quantise
+from perceptc.errors import InputError, option
+from perceptc.evaluation.metrics import Evaluation, Footprint
+from perceptc.evaluation.splitting import Splitter, sample, take
+from perceptc.evaluation.tasks import Fit, Settings, Task, scorable
+from perceptc.evaluation.threads import in_threads
+from perceptc.evaluation.validation import fold_of, summarise
+from perceptc.model.assemble import assemble
 from perceptc.model.trained import Model
-from perceptc.targets.target import Target, load_target
+from perceptc.progress import Progress, stages
 
 FOLDS = 5
+INNER_FOLDS = 3
 MOST_ROWS = 20_000
-# Every combination within a family is tried. None leaves a parameter at its default.
-_FAMILIES: list[dict[str, list[Any]]] = [
-    {"margin": [None, 0.1, 0.5, 8.0, 32.0]},
-    {"margin": [None, 0.1, 0.5, 8.0, 32.0], "epochs": [100], "early_stopping": [False]},
-    {"rule": ["perceptron", "pocket"], "margin": [None, 2.0], "epochs": [None, 100]},
-    {"rule": ["delta"], "learning_rate": [None, 1e-4, 1e-3], "epochs": [None, 100]},
-    {"hidden": [4, 8, 16, 32, 64, 128]},
-    {"hidden": [32], "learning_rate": [0.003, 0.03]},
-]
+_SIZED_ON = 1000  # Rows that a candidate is rounded on, to learn its size.
+Budget = Callable[[Model], tuple[Footprint, bool]]
+"""Says what a model takes on the chip, and whether that is allowed."""
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """Settings that were tried."""
+    """Settings that were tried. The task's figure is None if the model is over the budget."""
 
     settings: dict[str, Any]
     """Those that the search chose, without those that the caller fixed."""
-    hidden: int
+    hidden: int | tuple[int, ...]
     footprint: Footprint
     accuracy: float | None = None
-    """Cross-validated. None if the model is over the flash budget."""
+    rmse: float | None = None
 
 
 @dataclass(frozen=True)
@@ -59,49 +49,119 @@ class Tuning:
     """Whether the accuracies are balanced ones, as they are when classes are weighted."""
 
 
-def tune(
-    dataset: Dataset,
-    fixed: Mapping[str, Any],
-    finish: Callable[[dict[str, Any]], Model],
-    format: Format,
-    target: Target | StrPath | None,
-    max_flash: int | None,
-    progress: Progress,
-) -> tuple[Tuning, Model]:
-    """Search the settings that are not `fixed`, and `finish` the best that fit the budget."""
-    seed = fixed.get("random_state") or 0
-    splits = folds(sample(dataset, MOST_ROWS, seed), FOLDS, seed)
-    if len(splits) < 2:
-        raise InputError("There are too few rows or groups to cross-validate. Leave out --tune.")
-    board = None if target is None else load_target(target)
-    trial = _Trial(splits, fixed, format, board, flash_budget(board, max_flash))
-    with ThreadPoolExecutor(os.cpu_count()) as threads:  # The training loops release the GIL.
+@dataclass(frozen=True, eq=False)
+class _Trial:
+    settings: dict[str, Any]
+    footprint: Footprint | None
+    evaluation: Evaluation | None
+    """None if the model is over the budget."""
+    weights: int = 0
+    """How many its layers were asked to have."""
+
+
+class Search:
+    """Searches the settings that are not `fixed`."""
+
+    def __init__(self, task: Task, fixed: Settings, budget: Budget, seed: int) -> None:
+        self._task, self._fixed, self._budget, self._seed = task, fixed, budget, seed
+        self._balanced = fixed.get("class_weight") is not None
+        self._grid = _grid(task, fixed)
+
+    def tune(self, dataset: Dataset, progress: Progress | None = None) -> tuple[Tuning, Fit]:
+        """Fit all rows with the best settings whose model is within the budget."""
+        dataset = scorable(dataset)
+        searching, fitting = stages(progress, 10, 1)
+        trials, folds = self._try_all(dataset, FOLDS, searching, sizing=True)
+        if not trials:
+            raise InputError(f"There are too few rows to cross-validate. Omit {option('tune')}.")
+        while True:  # With more rows a model can keep more hidden units, and outgrow the budget.
+            best = self._choose(trials)
+            fit = self._task.fit(dataset, {**self._fixed, **best.settings}, fitting)
+            footprint, fits = self._size(fit, dataset)
+            place, evaluation = trials.index(best), best.evaluation if fits else None
+            trials[place] = replace(best, footprint=footprint, evaluation=evaluation)
+            if evaluation:
+                break
+        self._grid = [each.settings for each in trials if each.evaluation]
+        candidates = tuple(map(self._candidate, trials))
+        return Tuning(candidates[place], candidates, evaluation.rows, folds, self._balanced), fit
+
+    def choose(self, dataset: Dataset, progress: Progress | None = None) -> dict[str, Any]:
+        """Search again on a fold's training rows, among the settings that `tune` found to fit."""
+        trials, _ = self._try_all(scorable(dataset), INNER_FOLDS, progress, sizing=False)
+        return self._choose(trials).settings if trials else self._grid[0]
+
+    def _try_all(
+        self, dataset: Dataset, count: int, progress: Progress | None, sizing: bool
+    ) -> tuple[list[_Trial], int]:
+        splitter = Splitter(dataset, self._seed, sample(dataset, MOST_ROWS))
+        splits = splitter.folds(count)
+        tables = [take(dataset, split.train) for split in splits]
+
+        def attempt(settings: dict[str, Any], progress: Progress) -> _Trial:
+            folds, footprint, everything = [], None, {**self._fixed, **settings}
+            for split, table, stage in zip(
+                splits, tables, stages(progress, *[1] * len(splits)), strict=True
+            ):
+                fit = self._task.fit(table, everything, stage)
+                if sizing and footprint is None:
+                    footprint, fits = self._size(fit, table)
+                    if not fits:
+                        return _Trial(settings, footprint, None)
+                folds.append(fold_of(fit.parts, dataset, split))
+            found = summarise(dataset, self._task, splitter, folds, [0] * len(folds)).evaluation
+            widths = len(dataset.names), *_layers(everything), fit.parts.n_scores
+            weights = sum(a * b for a, b in pairwise(widths)) if _layers(everything) else 0
+            return _Trial(settings, footprint, found, weights)
+
+        def outcome(settings: dict[str, Any], progress: Progress) -> _Trial | InputError:
+            try:
+                return attempt(settings, progress)
+            except InputError as error:  # It diverges, or it clashes with the fixed settings.
+                return error
+
         # The slowest come last in the grid. Starting them first keeps every core busy to the end.
-        futures = [threads.submit(trial.run, each) for each in reversed(_grid(fixed))]
-        try:
-            for done, _ in enumerate(as_completed(futures), 1):
-                if progress:
-                    progress(done, len(futures))
-        finally:
-            trial.stop.set()
-    # Settings that diverge, or that clash with the fixed ones, are no candidates.
-    usable = [f for f in reversed(futures) if not isinstance(f.exception(), InputError)]
-    candidates = [future.result() for future in usable or futures[-1:]]
-    rows = sum(len(test.X) for _, test in splits)
-    while True:  # With more rows a model can keep more hidden units, and outgrow the budget.
-        best = _choose(candidates, rows)
-        model = finish(best.settings)
-        size, fits = trial.measure(model)
-        final = replace(best, footprint=size, accuracy=best.accuracy if fits else None)
-        candidates[candidates.index(best)] = final
-        if fits:
-            return Tuning(final, tuple(candidates), rows, len(splits), trial.balanced), model
+        jobs = [partial(outcome, each) for each in reversed(self._grid) if splits]
+        outcomes = in_threads(jobs, progress)[::-1]
+        trials = [each for each in outcomes if isinstance(each, _Trial)]
+        if outcomes and not trials and isinstance(outcomes[0], InputError):
+            raise outcomes[0]
+        return trials, len(splits)
+
+    def _size(self, fit: Fit, dataset: Dataset) -> tuple[Footprint, bool]:
+        model = assemble(fit.parts, dataset.X[sample(dataset, _SIZED_ON)], fit.training)
+        return self._budget(model)
+
+    def _choose(self, trials: Sequence[_Trial]) -> _Trial:
+        """The best of the smallest size that is within a standard error of the very best."""
+        scored = [(*t.evaluation.loss(self._balanced), t) for t in trials if t.evaluation]
+        if not scored:
+            least = min(each.footprint.flash for each in trials if each.footprint)
+            raise InputError(
+                f"No model fits the flash budget: the smallest takes about {least:,} bytes. Raise "
+                f"{option('max_flash')}, try {option('format', 'int8')}, or {option('drop')} some "
+                "columns."
+            )
+        lowest, error, _ = min(scored, key=lambda each: each[0])
+        close = [(loss, trial) for loss, _, trial in scored if loss <= lowest + error]
+        return min(close, key=lambda each: (each[1].weights, each[0]))[1]
+
+    def _candidate(self, trial: _Trial) -> Candidate:
+        assert trial.footprint is not None
+        figure = trial.evaluation.headline(self._balanced) if trial.evaluation else {}
+        hidden = {**self._fixed, **trial.settings}.get("hidden") or 0
+        return Candidate(trial.settings, hidden, trial.footprint, **figure)
 
 
-def _grid(fixed: Mapping[str, Any]) -> list[dict[str, Any]]:
+def _layers(settings: Settings) -> tuple[int, ...]:
+    hidden = settings.get("hidden") or ()
+    return tuple(hidden) if isinstance(hidden, Sequence) else (hidden,)
+
+
+def _grid(task: Task, fixed: Settings) -> list[dict[str, Any]]:
     """What to try, starting with the defaults, which thus win a tie."""
     grid: list[dict[str, Any]] = []
-    for family in _FAMILIES:
+    for family in task.families:
         if fixed.get("rule") not in (None, *family.get("rule", ["averaged"])):
             continue
         if fixed.get("hidden") is not None and bool(fixed["hidden"]) != ("hidden" in family):
@@ -112,64 +172,3 @@ def _grid(fixed: Mapping[str, Any]) -> list[dict[str, Any]]:
             if free not in grid:
                 grid.append(free)
     return grid or [{}]  # What was fixed clashes, and the estimator will say how.
-
-
-class _Trial:
-    """Cross-validates settings. Any number of threads may do so at once."""
-
-    def __init__(
-        self,
-        splits: list[Split],
-        fixed: Mapping[str, Any],
-        format: Format,
-        target: Target | None,
-        budget: int | None,
-    ) -> None:
-        self.splits, self.fixed, self.target, self.budget = splits, fixed, target, budget
-        self.format = format
-        self.balanced = fixed.get("class_weight") is not None
-        self.stop = Event()
-
-    def run(self, settings: dict[str, Any]) -> Candidate:
-        everything = {**self.fixed, **settings}
-        fits = (fit_estimator(train, everything, self._carry_on) for train, _ in self.splits)
-        self._carry_on()
-        first = next(fits)
-        size, small_enough = self.measure(model_of(first, self.splits[0][0], everything))
-        candidate = Candidate(settings, first.hidden, size)
-        if not small_enough:
-            return candidate
-        tests = zip([first, *fits], self.splits, strict=True)
-        tallies = [tally(test, each.predict(test.X)) for each, (_, test) in tests]
-        total = replace(
-            tallies[0],
-            confusion=np.sum([each.confusion for each in tallies], axis=0),
-            support=np.sum([each.support for each in tallies], axis=0),
-        )
-        return replace(
-            candidate, accuracy=total.balanced_accuracy if self.balanced else total.accuracy
-        )
-
-    def measure(self, model: Model) -> tuple[Footprint, bool]:
-        """What a model takes on the chip, and whether that is within the budget."""
-        device = quantise(model, self.format, force=True)
-        header = header_for(device, self.target, max_flash=self.budget)
-        return footprint(header, self.target), self.budget is None or header.flash <= self.budget
-
-    def _carry_on(self, *_: int) -> None:
-        if self.stop.is_set():
-            raise CancelledError
-
-
-def _choose(candidates: list[Candidate], rows: int) -> Candidate:
-    """The most accurate of the smallest size that is within a standard error of the very best."""
-    scored = [(each.accuracy, each) for each in candidates if each.accuracy is not None]
-    if not scored:
-        least = min(each.footprint.flash for each in candidates)
-        raise InputError(
-            f"No model fits the flash budget: the smallest takes about {least:,} bytes. "
-            "Raise --max-flash, try --format int8, or --drop some columns."
-        )
-    top = max(accuracy for accuracy, _ in scored)
-    close = [pair for pair in scored if pair[0] >= top - (top * (1 - top) / rows) ** 0.5]
-    return min(close, key=lambda pair: (pair[1].hidden, -pair[0]))[1]

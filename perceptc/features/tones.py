@@ -2,13 +2,12 @@
 
 import math
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from perceptc.data.dataset import Dataset
-from perceptc.evaluation.splitting import folds, hold_out, sample
+from perceptc.evaluation.splitting import Splitter, sample, take
 from perceptc.model.window import PERIODS, Band, Indices, Measure
 from perceptc.trainer.estimator import Perceptron
 
@@ -20,16 +19,13 @@ _LEAST_GAIN = 4  # Mistakes. Fewer could vanish by chance.
 _SEARCHED_READINGS = 1 << 20  # The search takes about this many, but 200 to 2,000 windows.
 
 
-def find(samples: Dataset, windows: Dataset, holdout: float, seed: int) -> list[Measure]:
+def find(samples: Dataset, windows: Dataset, rows: Indices, seed: int) -> list[Measure]:
     """Try a bank of narrow bands on every channel, in a sample of the windows not held out."""
     window = windows.window
     assert window is not None
-    numbers: NDArray[Any] = np.arange(len(windows.X))[:, None]
-    numbered = replace(windows, X=numbers)  # Splitting these tells which windows went where.
-    split = hold_out(numbered, holdout, seed) if holdout else None
     most = min(max(_SEARCHED_READINGS // (window.length * len(window.channels)), 200), 2000)
-    some = sample(split[0] if split else numbered, most, seed)
-    rows = some.X[:, 0].astype(np.intp)
+    rows = rows[sample(take(windows, rows), most)]
+    some = take(windows, rows)
     octaves = math.log2(min(window.length / 2, PERIODS[1]) / PERIODS[0])
     periods = PERIODS[0] * 2 ** np.arange(0, octaves, 1 / _PER_OCTAVE)
     bands = [Band.around(period, QUALITY) for period in periods]
@@ -43,7 +39,7 @@ def find(samples: Dataset, windows: Dataset, holdout: float, seed: int) -> list[
 
 def _choose(table: Dataset, known: int, seed: int) -> list[int]:
     """Of the columns after the `known` ones, those to add: none unless they halve the mistakes."""
-    splits = folds(table, 4, seed)
+    splits = [(take(table, a), take(table, b)) for a, b in Splitter(table, seed).folds(4)]
 
     def mistakes(added: list[int]) -> int:
         columns = [*range(known), *(known + j for j in added)]

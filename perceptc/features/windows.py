@@ -1,6 +1,6 @@
 """Designs the window stage for recordings, and cuts them with it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import get_args
 
@@ -8,20 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptc.data.dataset import Dataset
-from perceptc.data.spelling import listed
 from perceptc.data.windows import cut, require_window
 from perceptc.errors import InputError
 from perceptc.features import tones
 from perceptc.model import scales
 from perceptc.model.features import Feature, Scale
 from perceptc.model.formats import WINDOW_FEATURES
-from perceptc.model.heads import Label
 from perceptc.model.limits import MAX_FEATURES
 from perceptc.model.statistics import describe
 from perceptc.model.window import MAX_LENGTH, PERIODS, TOP, Band, Indices, Kind, Measure, Window
 
 _QUALITIES = {"band": 1, "tone": tones.QUALITY}
-_STRETCHES = 4
 
 
 def windowed(
@@ -29,10 +26,11 @@ def windowed(
     length: int,
     hop: int | None = None,
     features: str | Sequence[str] | None = None,
-    holdout: float = 0.0,
+    *,
+    smooth: int | None = None,
     seed: int = 0,
-) -> Dataset:
-    """Cut labelled samples for training. Tones are sought outside the windows to be held out."""
+) -> tuple[Dataset, Callable[[Indices], Dataset]]:
+    """Cut labelled samples for training. The function seeks tones in some windows alone."""
     hop = length if hop is None else hop
     for option, value, least in (("--window", length, 2), ("--hop", hop, 1)):
         if not (isinstance(value, int | np.integer) and least <= value <= MAX_LENGTH):
@@ -59,20 +57,17 @@ def windowed(
     )
     windows = cut(samples, window)
     _require_every_class(samples, window)
-    groups, lone = _divisible_groups(windows)
-    notes = []
-    if "tones" in words:
-        found = tones.find(samples, replace(windows, groups=groups), holdout, seed)
-        if found := found[: MAX_FEATURES - len(window.measures)]:
-            windows = cut(samples, replace(window, measures=(*window.measures, *found)))
-            added = ", ".join(windows.names[-len(found) :])
-            notes.append(f"Added narrow bands, named by their period in samples: {added}.")
-    if holdout and lone:
-        notes.append(
-            f"There is only one recording or group of {listed(list(map(repr, lone)))}, so a part "
-            "of it is held out. Expect less on new recordings, and make some more."
-        )
-    return replace(windows, groups=groups, notes=(*windows.notes, *notes))
+
+    def fit_frontend(rows: Indices) -> Dataset:
+        found = tones.find(samples, windows, rows, seed) if "tones" in words else []
+        if not (found := found[: MAX_FEATURES - len(window.measures)]):
+            return windows
+        more = cut(samples, replace(window, measures=(*window.measures, *found)))
+        added = ", ".join(more.names[-len(found) :])
+        note = f"Added narrow bands, named by their period in samples: {added}."
+        return replace(more, notes=(*more.notes, note))
+
+    return windows, fit_frontend
 
 
 def _parse(word: str, length: int) -> tuple[Kind, Band | None]:
@@ -110,22 +105,3 @@ def _require_every_class(samples: Dataset, window: Window) -> None:
     for index in range(len(samples.classes)):
         own = lengths[samples.y[samples.starts] == index]
         require_window(f"The class '{samples.classes[index]}'", own, window.length)
-
-
-def _divisible_groups(windows: Dataset) -> tuple[Indices, list[Label]]:
-    """Cut each class that has one group into stretches, which can be held out, and name it.
-
-    The windows that join two stretches get the group -1, which keeps them out of both sides.
-    """
-    assert windows.window and windows.groups is not None
-    groups, overlap, lone = windows.groups.copy(), windows.window.panes - 1, []
-    for index, label in enumerate(windows.classes):
-        rows = np.flatnonzero(windows.y == index)
-        count = min(_STRETCHES, (len(rows) + overlap) // (1 + overlap))
-        if count > 1 and np.ptp(groups[rows]) == 0:
-            lone.append(label)
-            for stretch in np.array_split(np.arange(len(rows) + overlap), count):
-                own = len(stretch) - overlap
-                groups[rows[stretch[:own]]] = groups.max() + 1
-                groups[rows[stretch[own:][stretch[own:] < len(rows)]]] = -1
-    return groups, lone

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import perceptc as api
-from perceptc.api.replay import replay
+from perceptc.evaluation.replay import replay
 from perceptc.plots import KINDS
 from perceptc.plots.plane import plane
 from tests.support.cli import perceptc, write_csv

@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.windows import accuracy, chip
 from perceptc import load, read_training, train
-from perceptc.evaluation.splitting import folds, hold_out
+from perceptc.evaluation.splitting import Splitter
 from perceptc.features.windows import windowed
 from tests.support import data_path, need, need_module
 from tests.support.bare import need_chip
@@ -109,13 +109,13 @@ def test_a_state_that_outgrows_the_board_is_blamed_on_the_hop(tmp_path):
 def test_no_sample_is_on_both_sides_of_a_split(recordings):
     data = accuracy.vibration(50, 120)
     data = accuracy.part(data, np.arange(len(data.X)) < 1000 * recordings)
-    windows = windowed(replace(data, groups=None), 100, 30, holdout=0.25)
-    assert any("only one recording" in note for note in windows.notes) == (recordings == 2)
-    begins = replace(windows, X=windows.window.begins(len(data.X), data.starts)[:, None])
-    for kept, held in [hold_out(begins, 0.25, 0), *folds(begins, 4, 0)]:
-        assert set(kept.y) == set(held.y) == {0, 1}
-        assert abs(kept.X - held.X.T).min() >= 100
-        assert recordings == 2 or not set(kept.X[:, 0] // 1000) & set(held.X[:, 0] // 1000)
+    windows, _ = windowed(replace(data, groups=None), 100, 30)
+    splitter, begins = Splitter(windows), windows.window.begins(len(data.X), data.starts)
+    assert bool(splitter.cut) == (recordings == 2)
+    for kept, held in [*splitter.hold_out(0.25), *splitter.folds(4)]:
+        assert set(windows.y[kept]) == set(windows.y[held]) == {0, 1}
+        assert abs(begins[kept, None] - begins[held]).min() >= 100
+        assert recordings == 2 or not set(begins[kept] // 1000) & set(begins[held] // 1000)
 
 
 @pytest.mark.parametrize("hertz", [(50, 120), (50, 60), (400, 440), (20, 30, 45, 70, 100)])
@@ -129,7 +129,10 @@ def test_vibrations_that_differ_only_in_frequency_are_told_apart(hertz, offset):
 
 def test_no_tones_are_found_in_noise():
     for seed in range(3):
-        assert len(windowed(accuracy.vibration(50, 50.1, noise=9, seed=seed), 64).names) == 6
+        assert (
+            len(train(accuracy.vibration(50, 50.1, noise=9, seed=seed), window=64).dataset.names)
+            == 6
+        )
 
 
 @pytest.mark.parametrize("target", ["uno", "microbit"])

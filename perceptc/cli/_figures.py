@@ -1,0 +1,124 @@
+"""Prints the figures of an evaluation. Each kind has a `summary` and a `print_details`."""
+
+from functools import singledispatch
+
+from perceptc.cli._output import print_table, say
+from perceptc.evaluation.metrics import (
+    Classification,
+    Evaluation,
+    Footprint,
+    FormatCost,
+    Regression,
+)
+from perceptc.evaluation.tune import Candidate
+
+_WIDEST_MATRIX = 30
+
+
+@singledispatch
+def summary(found: Evaluation) -> str:
+    """The figures in a sentence or two."""
+    raise NotImplementedError
+
+
+@singledispatch
+def print_details(found: Evaluation, noun: str) -> None:
+    """All the figures, as tables."""
+    raise NotImplementedError
+
+
+@summary.register
+def _(found: Classification) -> str:
+    low, high = found.accuracy_interval
+    return (
+        f"Accuracy {found.accuracy:.1%} (95% interval {low:.1%} to {high:.1%}). "
+        f"Balanced {found.balanced_accuracy:.1%}; always the commonest class {found.baseline:.1%}."
+    )
+
+
+@print_details.register
+def _(found: Classification, noun: str) -> None:
+    low, high = map(_share, found.accuracy_interval)
+    rows = [
+        ("  accuracy", _share(found.accuracy), f"95% interval {low} to {high}"),
+        ("  balanced accuracy", _share(found.balanced_accuracy), ""),
+        ("  always the commonest class", _share(found.baseline), ""),
+    ]
+    print_table(rows, "<><")
+    say()
+    columns = (
+        map("{:,}".format, found.support),
+        *(map(_share, each) for each in (found.precision, found.recall)),
+    )
+    classes = zip(found.classes, *columns, strict=True)
+    print_table([("class", f"{noun}s", "precision", "recall"), *classes], "<>")
+    say()
+    if len(found.classes) > _WIDEST_MATRIX:
+        say("For a confusion matrix this large, use --json or `perceptc plot`.")
+        return
+    cells = [[f"{n:,}" if n else "." for n in row] for row in found.confusion]
+    matrix = [(label, *row) for label, row in zip(found.classes, cells, strict=True)]
+    print_table([("true \\ predicted", *found.classes), *matrix], "<>")
+
+
+@summary.register
+def _(found: Regression) -> str:
+    interval = f" ({_rmse_interval(found)})" if found.rmse_interval else ""
+    return (
+        f"RMSE {found.rmse:.4g}{interval}. MAE {found.mae:.4g}; R² {_r2(found)}; "
+        f"RMSE of always the mean {found.baseline:.4g}."
+    )
+
+
+@print_details.register
+def _(found: Regression, noun: str) -> None:
+    rows = [
+        ("  RMSE", f"{found.rmse:.4g}", _rmse_interval(found)),
+        ("  MAE", f"{found.mae:.4g}", ""),
+        ("  R²", _r2(found), ""),
+        ("  RMSE of always the mean", f"{found.baseline:.4g}", ""),
+    ]
+    print_table(rows, "<><")
+
+
+def headline(of: Candidate | FormatCost) -> tuple[str, str | None]:
+    """The name of the figure that a table compares, and its text if it was measured."""
+    if of.rmse is not None:
+        return "RMSE", f"{of.rmse:.4g}"
+    return "accuracy", None if of.accuracy is None else _share(of.accuracy)
+
+
+def cost_columns(footprint: Footprint) -> dict[str, str]:
+    """The cells of a table that give flash and speed, under their headings."""
+    costs = {"flash bytes": footprint.flash, footprint.unit: footprint.cost}
+    return {name: f"{cost:,}" for name, cost in costs.items() if cost is not None}
+
+
+def print_formats(found: Evaluation, target: str | None) -> None:
+    """What each format gives, and what it costs."""
+    if not found.formats:
+        return
+    first = found.formats[0]
+    rows = [("format", headline(first)[0], "agreement", *cost_columns(first.footprint))]
+    for each in found.formats:
+        costs = cost_columns(each.footprint).values()
+        rows.append((each.format, str(headline(each)[1]), _share(each.agreement), *costs))
+    say()
+    print_table(rows, "<>")
+    on_sample = f", on a sample of {first.rows:,}" if first.rows < found.rows else ""
+    say(f"Agreement is with the trained model{on_sample}.")
+    say(f"Costs are estimates for {target or 'portable C. For a board, give --target'}.")
+
+
+def _share(share: float | None) -> str:
+    return "-" if share is None else f"{share:.2%}"
+
+
+def _rmse_interval(found: Regression) -> str:
+    return (
+        "95% interval {:.4g} to {:.4g}".format(*found.rmse_interval) if found.rmse_interval else ""
+    )
+
+
+def _r2(found: Regression) -> str:
+    return "-" if found.r2 is None else f"{found.r2:.4f}"

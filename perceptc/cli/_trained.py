@@ -1,0 +1,106 @@
+"""Prints what `train` read, and what it made."""
+
+from itertools import groupby, islice
+from typing import Any
+
+from perceptc.cli._figures import cost_columns, headline, summary
+from perceptc.cli._flags import flag
+from perceptc.cli._output import count, note, print_table, say
+from perceptc.data.dataset import Dataset
+from perceptc.evaluation.training import Trained
+from perceptc.evaluation.tune import Candidate, Tuning
+
+_NAMES_SHOWN = 10
+_CANDIDATES_SHOWN = 5  # Of each size. --json has them all.
+_FIGURES = "accuracy accuracy_interval balanced_accuracy baseline rmse rmse_interval mae r2"
+
+
+def print_dataset(dataset: Dataset) -> None:
+    """Say what was read and what was left out."""
+    labels = f"column '{dataset.label_column}'" if dataset.label_column else "the file names"
+    note(f"Read {count(len(dataset.X), 'row')}.")
+    note(f"  {count(len(dataset.names), 'feature')}: {_some(dataset.names)}")
+    if dataset.classes:
+        note(f"  {len(dataset.classes):,} classes, from {labels}: {_some(dataset.classes)}")
+    if (targets := dataset.targets) is not None:
+        note(f"  The target, from {labels}: {targets.min():g} to {targets.max():g}")
+    if missing := dataset.missing_values:
+        note(f"  {count(missing, 'missing value')}, for which the training mean stands in")
+    for line in dataset.notes:
+        note(f"  {line}")
+
+
+def print_trained(trained: Trained) -> None:
+    """Say how the search went, how good the model is, and what each format loses."""
+    model, noun = trained.model, trained.model.frontend.noun
+    if window := model.window:
+        say(
+            f"Cut {count(len(trained.dataset.X), noun)} of {window.length:,} samples, one every "
+            f"{window.hop:,}, and measured {count(len(window.measures), 'feature')} in each."
+        )
+    if trained.tuning:
+        _print_tuning(trained.tuning, noun)
+    if validation := trained.validation:
+        repeats, folds = validation.tested.repeats, validation.n_folds
+        method = "one split" if folds == 1 else f"{folds}-fold cross-validation"
+        if repeats > 1:
+            method += f", repeated {repeats} times"
+        say(summary(validation.evaluation))
+        say(f"Measured on {count(validation.evaluation.rows, f'held-out {noun}')}, by {method}.")
+    fitted = f"Fitted on all {noun}s"
+    if len(model.training.loss) > 1:
+        fitted += f" in {count(len(model.training.loss), 'epoch')}"
+        if model.classes:
+            fitted += f", with {count(model.training.mistakes[-1], 'mistake')} in the last"
+    say(f"{fitted}.")
+    shares = ", ".join(f"{name} {share:.1%}" for name, share in model.agreement.items())
+    say(f"Agreement of each format with the trained model: {shares}.")
+
+
+def facts(dataset: Dataset, trained: Trained) -> dict[str, Any]:
+    """The report as JSON values. A figure that was not measured is None."""
+    model, held, window = trained.model, trained.holdout, trained.model.window
+    return {
+        "task": model.task,
+        "rows": len(dataset.X),
+        "features": dataset.names,
+        "classes": [str(label) for label in dataset.classes],
+        "windows": window and len(trained.dataset.X),
+        "window": window and {"length": window.length, "hop": window.hop, "features": window.names},
+        "label": dataset.label_column,
+        "notes": (*dataset.notes, *trained.notes),
+        "held_out_rows": held.rows if held else 0,
+        "folds": trained.validation.n_folds if trained.validation else 0,
+        **{name: getattr(held, name, None) for name in _FIGURES.split()},
+        "epochs": len(model.training.loss),
+        "settings": model.training.settings,
+        "agreement": model.agreement,
+        "data_hash": model.training.data_hash,
+        "tuning": trained.tuning,
+    }
+
+
+def _print_tuning(tuning: Tuning, noun: str) -> None:
+    say(
+        f"The best of {len(tuning.candidates)} candidates, by {tuning.folds}-fold "
+        f"cross-validation on {count(tuning.rows, noun)}"
+    )
+    name = "balanced" if tuning.balanced else headline(tuning.best)[0]
+    rows = [("", "options", name, *cost_columns(tuning.best.footprint))]
+    for _, size in groupby(sorted(tuning.candidates, key=_rank), lambda each: each.hidden):
+        for each in islice(size, _CANDIDATES_SHOWN):
+            words = " ".join(str(flag(*setting)) for setting in each.settings.items())
+            figure, costs = headline(each)[1], cost_columns(each.footprint).values()
+            mark = "*" if each is tuning.best else ""
+            rows.append((mark, words or "(defaults)", figure or "too large", *costs))
+    print_table(rows, "<<>")
+    say("* is the smallest within one standard error of the best. Its costs are estimates.\n")
+
+
+def _rank(candidate: Candidate) -> tuple[object, ...]:
+    layers = (candidate.hidden,) if isinstance(candidate.hidden, int) else tuple(candidate.hidden)
+    return len(layers), layers, -(candidate.accuracy or 0), candidate.rmse or 0
+
+
+def _some(names: tuple[object, ...]) -> str:
+    return ", ".join(map(str, names[:_NAMES_SHOWN])) + (", ..." if names[_NAMES_SHOWN:] else "")

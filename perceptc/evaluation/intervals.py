@@ -1,0 +1,78 @@
+"""95% intervals for figures that are measured on test rows.
+
+The rows of one unit, such as a recording, tend to be right or wrong together. So the spread is
+taken between units, as for a cluster sample in a survey.
+"""
+
+from dataclasses import dataclass
+from math import exp, sqrt
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Interval = tuple[float, float]
+_Z = 1.96
+_REFITTED = 1.3
+"""The variance grows by this where the models that were tested are not the one that is kept.
+
+Folds share their training rows, so their errors are not independent. The factor is from
+simulation; tests/evaluation/test_intervals.py repeats a part of it.
+"""
+
+
+@dataclass(frozen=True, eq=False)
+class Tested:
+    """Some rows of a data set and the answers that they got. A row is there once in each repeat."""
+
+    rows: NDArray[np.intp]
+    answers: NDArray[Any]
+    """Indices of classes, of which a negative one is no answer; or estimates, with NaN for none."""
+    units: NDArray[np.intp]
+    """A unit has another number in each repeat."""
+    repeats: int = 1
+    refitted: bool = False
+
+
+def share_interval(
+    right: NDArray[np.bool_], weights: NDArray[np.float64], tested: Tested
+) -> Interval:
+    """Wilson's interval, for as many independent rows as would give the units' variance."""
+    sizes, sums = _by_unit(tested.units, weights, weights * right)
+    share = float(sums.sum() / sizes.sum())
+    # Six recordings without a mistake do not show that no recording fails. Add one that half does.
+    sizes = np.append(sizes, np.full(tested.repeats, sizes.mean()))
+    sums = np.append(sums, sizes[len(sums) :] / 2)
+    mean = sums.sum() / sizes.sum()
+    binomial = mean * (1 - mean)
+    variance = max(_variance(sizes, sums, tested), binomial * tested.repeats / len(right))
+    pull = _Z**2 * variance / binomial * (_REFITTED if tested.refitted else 1)
+    centre, reach = share + pull / 2, sqrt(pull * share * max(1 - share, 0) + pull**2 / 4)
+    low, high = (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)
+    return min(max(low, 0.0), share), max(min(high, 1.0), share)
+
+
+def root_mean_interval(
+    squares: NDArray[np.float64], units: NDArray[np.intp], tested: Tested
+) -> Interval | None:
+    """For the root of the mean of `squares`. It is found for the less skewed logarithm."""
+    sizes, sums = _by_unit(units, np.ones(len(squares)), squares)
+    if (freedom := len(sizes) / tested.repeats - 1) < 1:
+        return None
+    mean = float(squares.mean())
+    variance = _variance(sizes, sums, tested) * (_REFITTED if tested.refitted else 1)
+    student = _Z + 2.4 / freedom + 3 / freedom**2  # Near to Student's t.
+    factor = exp(student * sqrt(variance) / mean / 2) if mean else 1
+    return sqrt(mean) / factor, sqrt(mean) * factor
+
+
+def _by_unit(units: NDArray[np.intp], *columns: NDArray[Any]) -> list[NDArray[Any]]:
+    numbers = np.unique_inverse(units).inverse_indices
+    return [np.bincount(numbers, column) for column in columns]
+
+
+def _variance(sizes: NDArray[Any], sums: NDArray[Any], tested: Tested) -> float:
+    """Of the mean of one repeat. More repeats steady a figure, but bring no new rows."""
+    count = len(sizes) / tested.repeats
+    deviations = sums / sizes.sum() - sizes * sums.sum() / sizes.sum() ** 2
+    return float((deviations**2).sum() * tested.repeats * count / max(count - 1, 1))

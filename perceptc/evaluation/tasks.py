@@ -1,0 +1,174 @@
+"""What differs between the tasks: how a model is fitted, how it is judged, and what to tune."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptc.data.dataset import Dataset
+from perceptc.errors import InputError, option
+from perceptc.evaluation.intervals import Tested
+from perceptc.evaluation.metrics import Classification, Evaluation, Regression
+from perceptc.evaluation.splitting import take
+from perceptc.model.features import Feature
+from perceptc.model.frontends import Frontend, Rows, Windows
+from perceptc.model.parts import Parts
+from perceptc.model.result import Result
+from perceptc.model.trained import Training
+from perceptc.progress import Progress
+from perceptc.trainer.estimator import Perceptron
+from perceptc.trainer.regressor import PerceptronRegressor
+
+if TYPE_CHECKING:
+    from perceptc.evaluation.validation import Validation
+
+Settings = Mapping[str, Any]
+"""Parameters of a task's estimator."""
+Family = dict[str, list[Any]]
+"""Values to try in every combination. None leaves a parameter at its default."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A model that is fitted, but not yet rounded or measured."""
+
+    parts: Parts
+    training: Training
+
+
+class Task(ABC):
+    """One job that `train` can do."""
+
+    families: ClassVar[list[Family]] = []
+    """What `tune` tries. The defaults come first."""
+
+    @abstractmethod
+    def estimator(self, **settings: Any) -> Any:
+        """A new estimator."""
+
+    @abstractmethod
+    def _fit(self, dataset: Dataset, settings: Settings, progress: Progress | None) -> Fit: ...
+
+    @abstractmethod
+    def answers(self, result: Result) -> NDArray[Any]:
+        """A result's answers, as `Tested` holds them."""
+
+    @abstractmethod
+    def evaluate(self, dataset: Dataset, tested: Tested) -> Evaluation:
+        """Compare answers with the truth."""
+
+    def fit(self, dataset: Dataset, settings: Settings, progress: Progress | None = None) -> Fit:
+        """Train on a data set, and give the model the names of its columns and classes."""
+        return self._fit(scorable(dataset), settings, progress)
+
+    def finish(self, parts: Parts, validation: "Validation | None") -> Parts:
+        """Add to the final model what only rows that were held out can tell."""
+        return parts
+
+
+class Classify(Task):
+    """Pick one of two or more classes."""
+
+    families: ClassVar[list[Family]] = [
+        {"margin": [None, 0.1, 0.5, 8.0, 32.0]},
+        {"margin": [None, 0.1, 0.5, 8.0, 32.0], "epochs": [100], "early_stopping": [False]},
+        {"rule": ["perceptron", "pocket"], "margin": [None, 2.0], "epochs": [None, 100]},
+        {"rule": ["delta"], "learning_rate": [None, 1e-4, 1e-3], "epochs": [None, 100]},
+        {"hidden": [4, 8, 16, 32, 64, 128, (16, 8), (48, 32), (48, 32, 32)]},
+        {"hidden": [32], "learning_rate": [0.003, 0.03]},
+    ]
+
+    def estimator(self, **settings: Any) -> Any:
+        return Perceptron(**settings)
+
+    def _fit(self, dataset: Dataset, settings: Settings, progress: Progress | None) -> Fit:
+        assert dataset.y is not None
+        if not (sizes := np.bincount(dataset.y, minlength=len(dataset.classes))).all():
+            raise InputError(f"The class '{dataset.classes[sizes.argmin()]}' has no rows to learn.")
+        weights, recorded = dataset.weights, {}
+        if isinstance(by_class := settings.get("class_weight"), Mapping):
+            settings = {**settings, "class_weight": None}
+            weights = _by_label(dataset, by_class)[dataset.y] * (1 if weights is None else weights)
+            recorded = {"class_weight": {str(k): float(v) for k, v in by_class.items()}}
+        fitted = self.estimator(**settings).fit(dataset.X, dataset.y, weights, progress=progress)
+        parts, training = fitted.fitted_.parts, fitted.fitted_.training
+        head = msgspec.structs.replace(parts.head, classes=dataset.classes)
+        return Fit(
+            replace(parts, frontend=frontend_of(dataset, parts.features), head=head),
+            replace(training, settings=training.settings | recorded),
+        )
+
+    def answers(self, result: Result) -> NDArray[Any]:
+        return result.labels
+
+    def evaluate(self, dataset: Dataset, tested: Tested) -> Evaluation:
+        return Classification.of(dataset, tested)
+
+
+class Regress(Task):
+    """Estimate a number."""
+
+    families: ClassVar[list[Family]] = [
+        {},
+        {"hidden": [4, 8, 16, 32, (16, 8), (32, 16), (48, 32), (64, 32), (48, 32, 32)]},
+    ]
+
+    def estimator(self, **settings: Any) -> Any:
+        return PerceptronRegressor(**settings)
+
+    def _fit(self, dataset: Dataset, settings: Settings, progress: Progress | None) -> Fit:
+        rows = dataset.X, dataset.targets, dataset.weights
+        fitted = self.estimator(**settings).fit(*rows, progress=progress)
+        parts = fitted.fitted_.parts
+        frontend = frontend_of(dataset, parts.features)
+        return Fit(replace(parts, frontend=frontend), fitted.fitted_.training)
+
+    def answers(self, result: Result) -> NDArray[Any]:
+        return np.where(result.answered, result.answers, np.nan).astype(np.float64)
+
+    def evaluate(self, dataset: Dataset, tested: Tested) -> Evaluation:
+        return Regression.of(dataset, tested)
+
+    def finish(self, parts: Parts, validation: "Validation | None") -> Parts:
+        """Each format is judged beside the model's error on unseen rows."""
+        if validation is None:
+            return parts
+        error = validation.evaluation.headline()["rmse"]
+        return replace(parts, head=msgspec.structs.replace(parts.head, error=error))
+
+
+TASKS: dict[str, Task] = {"classify": Classify(), "regress": Regress()}
+
+
+def task_named(name: str) -> Task:
+    if name not in TASKS:
+        raise InputError(f"{option('task')} takes {' or '.join(TASKS)}, not {name!r}.")
+    return TASKS[name]
+
+
+def scorable(dataset: Dataset) -> Dataset:
+    """Leave out the windows that a bad reading has spoilt. A device gives them no answer."""
+    if dataset.window is None:
+        return dataset
+    return take(dataset, np.flatnonzero(np.isfinite(dataset.X).all(axis=1)))
+
+
+def frontend_of(dataset: Dataset, features: tuple[Feature, ...]) -> Frontend:
+    """The frontend of a model whose features have these statistics."""
+    columns = dataset.named_like(features), dataset.named, dataset.label_column
+    return Windows(*columns, window=dataset.window) if dataset.window else Rows(*columns)
+
+
+def _by_label(dataset: Dataset, by_class: Mapping[Any, float]) -> NDArray[np.float64]:
+    weights = dict.fromkeys(map(str, dataset.classes), 1.0)
+    for label, weight in by_class.items():
+        if str(label) not in weights:
+            raise InputError(
+                f"There is no class '{label}' to weigh. The classes are: {', '.join(weights)}."
+            )
+        weights[str(label)] = weight
+    return np.array(list(weights.values()), np.float64)

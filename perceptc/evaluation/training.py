@@ -1,0 +1,140 @@
+"""Trains a model, and measures how it will do on rows that it has not seen."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from perceptc.data.dataset import Dataset
+from perceptc.evaluation.metrics import Evaluation
+from perceptc.evaluation.splitting import Indices, sample
+from perceptc.evaluation.tasks import Fit, Settings, Task, scorable
+from perceptc.evaluation.threads import in_threads
+from perceptc.evaluation.tune import Budget, Search, Tuning
+from perceptc.evaluation.validation import FitFrontend, Validation, cross_validate
+from perceptc.model.assemble import assemble
+from perceptc.model.parts import Parts
+from perceptc.model.trained import Model
+from perceptc.progress import Progress, stages
+
+_ROUNDED_ON = 50_000  # The rows that `assemble` gets,
+_ROWS_OF_A_CLASS = 200  # with at least this many of a rare class.
+_FEW = 6  # Recordings.
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    """A model fitted on every row of `dataset`, and what was learnt on the way."""
+
+    model: Model
+    dataset: Dataset
+    """What was read or, with a window, a row of features for each window."""
+    validation: Validation | None
+    tuning: Tuning | None
+    notes: tuple[str, ...]
+
+    @property
+    def holdout(self) -> Evaluation | None:
+        """How models that were made in the same way did on rows that were kept from them."""
+        return self.validation.evaluation if self.validation else None
+
+
+def train_model(
+    dataset: Dataset,
+    task: Task,
+    settings: Settings,
+    *,
+    holdout: float | None = None,
+    fit_frontend: FitFrontend | None = None,
+    budget: Budget | None = None,
+    provenance: Mapping[str, Any] = {},
+    progress: Progress | None = None,
+) -> Trained:
+    """Fit every row, and validate the whole procedure: frontend, search and fit.
+
+    With a `budget`, the settings that are left open are tuned. `provenance` goes to `Training`.
+    """
+    seed = seed_of(settings)
+    whole = fit_frontend(np.arange(len(dataset.X))) if fit_frontend else dataset
+    search = Search(task, settings, budget, seed) if budget else None
+    searching, fitting = stages(progress, 2 * bool(search), 3)
+    tuning, tuned = search.tune(whole, searching) if search else (None, None)
+
+    def learn(rows: Dataset, progress: Progress) -> Parts:
+        searching, fitting = stages(progress, 10 * bool(search), 1)
+        chosen = search.choose(rows, searching) if search else {}
+        return task.fit(rows, {**settings, **chosen}, fitting).parts
+
+    def validate(progress: Progress) -> Validation | None:
+        return cross_validate(
+            dataset,
+            task,
+            learn,
+            seed=seed,
+            holdout=holdout,
+            fit_frontend=fit_frontend,
+            most_fits=5 if search else 10 if fit_frontend else 100,
+            progress=progress,
+        )
+
+    def finish(progress: Progress) -> Fit:
+        return tuned or task.fit(whole, settings, progress)
+
+    jobs: list[Callable[[Progress], Any]] = [finish, validate if holdout != 0 else lambda _: None]
+    fit, validation = in_threads(jobs, fitting)
+    figures = validation.evaluation.recorded if validation else {}
+    training = replace(fit.training, bundled=dataset.bundled, **figures, **provenance)
+    usable = scorable(whole)
+    rows = usable.X[sample(usable, _ROUNDED_ON, _ROWS_OF_A_CLASS)]
+    model = assemble(task.finish(fit.parts, validation), rows, training)
+    notes = _notes(whole, validation, training.settings) if holdout != 0 else ()
+    return Trained(model, whole, validation, tuning, tuple(notes))
+
+
+def seed_of(settings: Settings) -> int:
+    """The seed of the splits. An estimator also takes a generator, which they do not use."""
+    seed = settings.get("random_state")
+    return abs(int(seed)) if isinstance(seed, int | np.integer) else 0
+
+
+def data_hash(dataset: Dataset) -> str:
+    """The SHA-256 of the readings and labels as they were read, whatever file held them."""
+    digest = hashlib.sha256(ascii((dataset.X.shape, list(map(str, dataset.classes)))).encode())
+    for column, kind in ((dataset.X, "<f4"), (dataset.y, "<i2"), (dataset.targets, "<f8")):
+        if column is not None:
+            digest.update(np.ascontiguousarray(column, kind).data)
+    return digest.hexdigest()
+
+
+def _notes(dataset: Dataset, validation: Validation | None, settings: Settings) -> Iterator[str]:
+    """What a reader of the figures should know."""
+    if validation is None:
+        yield "The model was not measured: there are too few rows to hold any out."
+        return
+    splitter, tested = validation.splitter, validation.tested
+    if len(splitter.rows) < len(dataset.X):
+        yield f"The model was measured within a sample of {len(splitter.rows):,} rows."
+    if splitter.cut:
+        of = f" of {_named(dataset, splitter.cut)}" if dataset.y is not None else ""
+        yield (
+            f"There is no whole recording{of} to spare, so parts of one were held out. "
+            "Expect less on new recordings, and make some more."
+        )
+    elif dataset.groups is not None and (count := _count(dataset.groups[tested.rows])) < _FEW:
+        yield f"Only {count} of the recordings could be held out. More would narrow the interval."
+    if dataset.y is not None:
+        counts = np.bincount(dataset.y[tested.rows], minlength=len(dataset.classes))
+        if untested := np.flatnonzero(counts == 0).tolist():
+            yield f"The figures leave out {_named(dataset, untested)}: too little to hold any out."
+    yield from validation.evaluation.advice(settings, windowed=dataset.window is not None)
+
+
+def _count(values: Indices) -> int:
+    return len(np.unique_counts(values).values)
+
+
+def _named(dataset: Dataset, classes: list[int]) -> str:
+    names = ", ".join(f"'{dataset.classes[index]}'" for index in classes[:5])
+    return names + (f" and {len(classes) - 5:,} more" if classes[5:] else "")
