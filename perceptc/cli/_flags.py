@@ -58,8 +58,8 @@ def _parameters(name: str) -> Iterator[click.Parameter]:
     root = context.find_root().command
     commands = root.commands if isinstance(root, click.Group) else {}
     yield from context.command.params
-    if context.invoked_subcommand in commands:  # An error is printed after its command has ended.
-        yield from commands[context.invoked_subcommand].params
+    if ended := commands.get(context.invoked_subcommand or ""):  # Errors are printed afterwards.
+        yield from ended.params
     if name not in commands:  # `train` means the command.
         for command in commands.values():
             inner = command.commands.values() if isinstance(command, click.Group) else [command]

@@ -113,7 +113,7 @@ class Splitter:
             np.minimum.at(strata, self._members.units, rarity[self._members.classes])
         order = np.random.default_rng([self._seed, repeat]).permutation(self.n_units)
         order = order[self._testable[order]]
-        return order[strata[order].argsort(kind="stable")]
+        return np.asarray(order[strata[order].argsort(kind="stable")])
 
     def _splits(self, tested: list[Indices], least_kept: float) -> list[Split]:
         splits = []

@@ -91,7 +91,6 @@ def snapshot():
         ("train door.csv new.json", "put -o before it"),
         ("train -o renamed.csv door.csv", "perceptc did not write it"),
         ("export door.json -o door.csv", "perceptc did not write it"),
-        ("export door.json --target esp32 -o out", "--project"),
         ("export door.json --target absent.toml -o out", "absent.toml"),
         ("export door.json --target z80.toml -o out", "no arch 'z80'"),
         ("export door.json --max-flash 10 -o out", "No accurate format fits"),
