@@ -13,12 +13,6 @@ from numpy.typing import NDArray
 
 Interval = tuple[float, float]
 _Z = 1.96
-_REFITTED = 1.3
-"""The variance grows by this where the models that were tested are not the one that is kept.
-
-Folds share their training rows, so their errors are not independent. The factor is from
-simulation; tests/evaluation/test_intervals.py repeats a part of it.
-"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +29,7 @@ class Tested:
 
 
 def share_interval(
-    right: NDArray[np.bool_], weights: NDArray[np.float64], tested: Tested
+    right: NDArray[np.bool_], weights: NDArray[np.float64], n_classes: int, tested: Tested
 ) -> Interval:
     """Wilson's interval, for as many independent rows as would give the units' variance."""
     sizes, sums = _by_unit(tested.units, weights, weights * right)
@@ -46,7 +40,9 @@ def share_interval(
     mean = sums.sum() / sizes.sum()
     binomial = mean * (1 - mean)
     variance = max(_variance(sizes, sums, tested), binomial * tested.repeats / len(right))
-    pull = _Z**2 * variance / binomial * (_REFITTED if tested.refitted else 1)
+    pull = (
+        _Z**2 * variance / binomial * _inflation(tested, (1 - share) / (1 - 1 / max(n_classes, 2)))
+    )
     centre, reach = share + pull / 2, sqrt(pull * share * max(1 - share, 0) + pull**2 / 4)
     low, high = (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)
     return min(max(low, 0.0), share), max(min(high, 1.0), share)
@@ -60,10 +56,20 @@ def root_mean_interval(
     if (freedom := len(sizes) / tested.repeats - 1) < 1:
         return None
     mean = float(squares.mean())
-    variance = _variance(sizes, sums, tested) * (_REFITTED if tested.refitted else 1)
+    variance = _variance(sizes, sums, tested) * _inflation(tested, 0.5)
     student = _Z + 2.4 / freedom + 3 / freedom**2  # Near to Student's t.
     factor = exp(student * sqrt(variance) / mean / 2) if mean else 1
     return sqrt(mean) / factor, sqrt(mean) * factor
+
+
+def _inflation(tested: Tested, guessing: float) -> float:
+    """By how much the variance grows if the models under test are not the one that is kept.
+
+    Folds share their training rows, so their mistakes are not independent. That doubles the
+    variance of a model that only guesses (`guessing` is 1), and matters little to a good one.
+    The factors are from simulation, of which tests/evaluation/test_validation.py repeats a part.
+    """
+    return 1.2 + 0.8 * min(guessing, 1) ** 2 if tested.refitted else 1
 
 
 def _by_unit(units: NDArray[np.intp], *columns: NDArray[Any]) -> list[NDArray[Any]]:

@@ -131,7 +131,7 @@ class Classification(Evaluation):
         right = tested.answers == truth
         recall = _shares(confusion.diagonal(), support)
         accuracy = float(np.average(right, weights=weights))
-        low, high = share_interval(right, weights, tested)
+        low, high = share_interval(right, weights, n, tested)
         return cls(
             rows=round(len(truth) / tested.repeats),
             classes=dataset.classes,
