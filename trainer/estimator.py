@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from perceptc.errors import InputError
-from perceptc.model.heads import Vote
+from perceptc.model.heads import Classifier, Vote
 from perceptc.progress import Progress
 from perceptc.trainer import inputs
 from perceptc.trainer.choices import Hidden, Init, Multiclass, Rule
@@ -129,6 +129,16 @@ class Perceptron(Supervised):
         labels: NDArray[Any] = self.classes_.take(self.fitted_.labels(self._rows(X)))
         return labels
 
+    def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
+        """Return the probability of each class. That of the predicted class is its confidence.
+
+        The first call calibrates them, which trains five more models on a sample of the rows.
+        """
+        scores = self.fitted_.scores(self._rows(X))
+        head = self.fitted_.calibrated.head
+        assert isinstance(head, Classifier)
+        return head.probabilities(scores)
+
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: Any = None) -> float:
         """Return the share of rows that are labelled correctly."""
         predicted = self.predict(X)
@@ -170,7 +180,3 @@ class Perceptron(Supervised):
 
     def __sklearn_tags__(self) -> Any:
         return self._tags("classifier")
-
-    @property
-    def _fitted(self) -> Fitted:
-        return self.fitted_

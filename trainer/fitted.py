@@ -53,6 +53,9 @@ class Fitted:
     """A bounded number of the training rows. Rare classes have more than their share of it."""
     sample_targets: Any = None
     """Their class indices, or their values."""
+    sample_weights: Any = None
+    class_sizes: Any = 0
+    """Among all the training rows."""
 
     @classmethod
     def blank(
@@ -87,7 +90,9 @@ class Fitted:
         progress: Progress | None,
     ) -> "Fitted":
         """Return the state that follows from these rows. After an error, this one still holds."""
-        learner, sample = self.learner, self._sampled(X, targets)
+        weights = row_weights(targets, self.classes, settings.class_weight, sample_weight)
+        each = np.broadcast_to(np.float32(1), len(X)) if weights is None else weights
+        learner, sample = self.learner, self._sampled(X, targets, each)
         if self.statistics.rows:
             for name in _SHAPING:
                 if getattr(settings, name) != getattr(self.settings, name):
@@ -95,30 +100,32 @@ class Fitted:
                         f"`{name.removesuffix('_sizes')}` cannot change during training. "
                         "Call fit to restart."
                     )
-            both = zip((self.sample, self.sample_targets), sample, strict=True)
+            both = zip((self.sample, self.sample_targets, self.sample_weights), sample, strict=True)
             learner, sample = deepcopy(learner), self._sampled(*map(np.concatenate, both))
-        weights = row_weights(targets, self.classes, settings.class_weight, sample_weight)
-        of_targets = self.target_statistics
-        if not len(self.classes):
+        of_targets, sizes = self.target_statistics, self.class_sizes
+        if len(self.classes):
+            sizes = sizes + np.bincount(targets, minlength=len(self.classes))
+        else:
             of_targets = of_targets.adding(targets[:, None])
         statistics = self.statistics.adding(X), of_targets
         latest = learner.train(Examples(X, targets, weights, *statistics), settings, progress)
         self.history.mistakes.extend(latest.mistakes)
         self.history.loss.extend(latest.loss)
-        return Fitted(
-            settings, self.classes, self.names, learner, self.history, *statistics, *sample
-        )
+        known = self.classes, self.names
+        return Fitted(settings, *known, learner, self.history, *statistics, *sample, sizes)
 
-    def _sampled(self, X: NDArray[Any], targets: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    def _sampled(
+        self, X: NDArray[Any], targets: NDArray[Any], weights: NDArray[Any]
+    ) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
         most = max(_SAMPLE_READINGS // X.shape[1], _SAMPLE_ROWS)
         if len(X) <= most:
-            return X.copy(), targets.copy()
+            return X.copy(), targets.copy(), weights.copy()
         if count := len(self.classes):
             least = min(max(most // (2 * count), 10), _ROWS_OF_A_CLASS)
             kept = sample_rows(len(X), most, targets, least)
         else:
             kept = sample_rows(len(X), most)
-        return np.asarray(X.take(kept, axis=0)), targets[kept]
+        return np.asarray(X.take(kept, axis=0)), targets[kept], weights[kept]
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -168,10 +175,30 @@ class Fitted:
         return Training(self.statistics.rows, settings, tuple(mistakes), tuple(loss))
 
     @cached_property
+    def calibrated(self) -> Parts:
+        """`parts`, and for a classifier its calibration, which takes five more fits."""
+        from perceptc.trainer.refit import Sample, calibrated_on_sample
+
+        if not len(self.classes):
+            return self.parts
+        # After partial_fit, the settings are those of its last epoch alone.
+        epochs = len(self.history.loss) if self.settings.epochs == 1 else self.settings.epochs
+        settings = self.settings._replace(class_weight=None, epochs=epochs)
+        X, y, weights = self.sample, self.sample_targets, self.sample_weights
+        weighted = bool(np.ptp(weights))
+
+        def refit(rows: NDArray[np.intp]) -> Parts:
+            start = Fitted.blank(settings, self.classes, X.shape[1], None)
+            own = weights[rows] if weighted and weights[rows].any() else None
+            return start.trained(settings, X[rows], y[rows], own, None).parts
+
+        return calibrated_on_sample(self.parts, Sample(X, y, self.class_sizes), refit, weighted)
+
+    @cached_property
     def model(self) -> Model:
         from perceptc.model.assemble import assemble
 
-        return assemble(self.parts, self.sample, self.training)
+        return assemble(self.calibrated, self.sample, self.training)
 
     @cached_property
     def _scorer(self) -> Scorer | None:
