@@ -1,14 +1,62 @@
 """The sources of the firmware that answers `perceptc verify`."""
 
+from typing import NamedTuple
+
+import numpy as np
+
 from perceptc.codegen.header import Header
 from perceptc.codegen.render import render
 from perceptc.model.device import DeviceModel
 
 
+class Word(NamedTuple):
+    """Four bytes that a part of a model adds to what a device reports of a row."""
+
+    name: str
+    """Its key in `Result.extras`."""
+    type: str
+    """In C."""
+    source: str | None
+    """C that gives it, after `NAME_`. It may use `x`, `scores` and `{entry}`, which is `_int` or
+    nothing. None means that the head's own function stores it."""
+    always: bool = False
+    """It is defined after a negative result too."""
+
+
+WORDS = (
+    Word("estimate", "float", None),
+    Word("confidence", "int32_t", "confidence(scores)"),
+    Word("novelty", "int32_t", "novelty{entry}(x)", always=True),
+)
+
+
+def words(device: DeviceModel) -> list[Word]:
+    """Those that this model has, in the order in which they are sent."""
+    model = device.model
+    names = model.run(np.empty((0, len(model.features))), device.chain).extras.keys()
+    return [word for word in WORDS if word.name in names or word.name == main_function(device)]
+
+
+def main_function(device: DeviceModel) -> str:
+    """The function that firmware calls for an answer, and that the harness times."""
+    return "predict" if device.model.classes else "estimate"
+
+
 def harness_sources(header: Header, device: DeviceModel) -> dict[str, str]:
     """The model's header and the harness, which any firmware can include, by file name."""
-    name = header.name
-    harness = render("harness/verify.h.j2", name=name, NAME=name.upper(), device=device)
+    name, model = header.name, device.model
+    entries = {"": "float", **({"_int": f"{name}_int_t"} if device.int_type else {})}
+    harness = render(
+        "harness/verify.h.j2",
+        name=name,
+        NAME=name.upper(),
+        model=model,
+        row_length=max(len(model.features), len(model.inputs)),
+        entries=entries,
+        pushes={"": "float"} if model.window else {},
+        function=main_function(device),
+        words=words(device),
+    )
     return {f"{name}.h": header.text, f"{name}_verify.h": harness}
 
 

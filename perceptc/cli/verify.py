@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from perceptc.cli import _firmware, _options, _reading
-from perceptc.cli._output import count, note, print_json, print_table, progress
+from perceptc.cli._flags import with_flags
+from perceptc.cli._output import count, note, print_json, print_table, printable, progress, say
 from perceptc.errors import ToolError
-from perceptc.files import write
+from perceptc.files import Mark, check_output, write
 from perceptc.model.formats import Format
 
 if TYPE_CHECKING:
@@ -24,10 +25,17 @@ if TYPE_CHECKING:
 @click.option(
     "-p",
     "--port",
-    "ports",
+    "port",
     multiple=True,
     metavar="PORT",
     help="Check the device on this serial port. Repeat it to check several at once.",
+)
+@click.option(
+    "--firmware",
+    "--elf",
+    type=_options.PATH,
+    metavar="FILE",
+    help="Run your own ELF file, with the harness in it, on the target's emulator.",
 )
 @click.option("--data", multiple=True, metavar="FILE", help="Real rows to send. May be repeated.")
 @click.option("--rows", type=click.IntRange(1), metavar="N", help="Send at most N real rows.")
@@ -43,7 +51,8 @@ def command(
     model: Path,
     target: str | None,
     format: Format | None,
-    ports: tuple[str, ...],
+    port: tuple[str, ...],
+    firmware: Path | None,
     data: tuple[str, ...],
     rows: int | None,
     baud: int | None,
@@ -63,18 +72,18 @@ def command(
     perceptc verify model.json --target microbit
     perceptc verify model.json --target uno --port /dev/ttyACM0 --data readings.csv
     """
-    from perceptc.api.build import BuildOptions
     from perceptc.api.models import as_model
-    from perceptc.api.outputs import keep_inputs
     from perceptc.api.verify import verify_all
     from perceptc.data.read import read_for
+    from perceptc.deploy.firmware import BuildOptions
     from perceptc.harness import junit as xml
 
-    keep_inputs(junit, model, target, *data)
+    check_output(junit, Mark.JUNIT, model, target, firmware, data, force=options["force"])
     building = {name: options.pop(name) for name in BuildOptions.__annotations__}
-    given = [f"--{name.replace('_', '-')}" for name, value in building.items() if value]
-    if ports and given:
-        note(f"Ignoring {', '.join(given)}: with --port, nothing is built.")
+    given = [f"`{k}`" for k, value in building.items() if value and not (junit and k == "force")]
+    if given and (port or firmware):
+        cause = "`port`" if port else "`firmware`"
+        note(f"Ignoring {', '.join(given)}: with {cause}, nothing is built.")
     trained = as_model(model)
     dataset = read_for(trained, data, **options) if data else None
     for line in dataset.notes if dataset else ():
@@ -82,8 +91,8 @@ def command(
     with progress("Verifying") as advance:
         how: dict[str, Any] = {"data": dataset, "rows": rows, "timeout": timeout}
         how |= {"trace": note} if trace else {"progress": advance}
-        how |= {"baud": baud, "dtr": dtr}
-        reports = verify_all(trained, ports or None, target, format, **how, **building)
+        how |= {"baud": baud, "dtr": dtr, "firmware": firmware}
+        reports = verify_all(trained, port or None, target, format, **how, **building)
 
     passed = sum(report.passed for report in reports)
     if as_json:
@@ -91,7 +100,7 @@ def command(
         print_json({"passed": all(reports), "devices": each} if len(each) > 1 else each[0])
     elif len(reports) > 1:
         for report in reports:
-            click.echo(f"{report.port}: ", nl=False)
+            click.echo(f"{printable(report.port)}: ", nl=False)
             print_report(report)
             click.echo()
         click.echo(f"{passed} of {len(reports)} devices passed.")
@@ -111,16 +120,17 @@ def print_report(report: "Report") -> None:
         f"{count(report.rows, 'row')} checked, {count(report.mismatches, 'mismatch', 'mismatches')}"
     )
     if report.passed:
-        click.echo(f"PASS: {tally}. Scores and classes equal the host's, bit for bit.")
+        say(f"PASS: {tally}. Scores and answers equal the host's, bit for bit.")
     elif report.mismatches:
-        click.echo(f"FAIL: {tally}. {report.error or ''}".rstrip())
+        say(f"FAIL: {tally}. {report.error or ''}".rstrip())
     else:
-        click.echo(f"{'ERROR' if report.outcome == 'link error' else 'FAIL'}: {report.error}")
+        verdict = "ERROR" if report.outcome == "link error" else "FAIL"
+        say(f"{verdict}: {with_flags(str(report.error))}")
 
     traffic = report.traffic
     rows = f"{report.real_rows:,} real, {report.rows_from('generated'):,} generated"
     if again := report.rows_from("integers"):
-        rows += f", {again:,} again as integers"
+        rows += f", {again:,} as integers"
     if report.windows:
         rows += f"; {report.windows:,} of them are windows, streamed sample by sample"
     sizes = {"flash": report.flash, "static RAM": report.ram, "stack": report.stack}
@@ -131,6 +141,9 @@ def print_report(report: "Report") -> None:
         "Rows": report.rows and rows,
         "Window" if report.windows else "Prediction": _cost(report.cost),
         "From integers": _cost(report.integer_cost),
+        "Slowest push": report.cost
+        and report.cost.longest_push
+        and f"{report.cost.longest_push:,} {report.cost.unit}",
         "Firmware bytes": memory and f"{memory}, with the harness",
         "Link": report.rows
         and f"{traffic.sent:,} bytes sent, {traffic.received:,} received, "
@@ -139,7 +152,7 @@ def print_report(report: "Report") -> None:
     if table := [(f"  {name}", fact) for name, fact in facts.items() if fact]:
         print_table(table)
     if report.first_mismatch:
-        click.echo(f"\n{report.first_mismatch}")
+        say(f"\n{report.first_mismatch}")
 
 
 def _cost(cost: "Cost | None") -> str | None:

@@ -1,18 +1,22 @@
 """Holds a device's answers against the host reference's."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from perceptc.codegen.firmware import Word, main_function
 from perceptc.harness.report import Cost, Mismatch, Report, Tally
-from perceptc.harness.session import Answer, Session
+from perceptc.harness.session import Answer, Session, little_endian
 from perceptc.harness.vectors import Batch
 from perceptc.model import reference
-from perceptc.model.result import Status
+from perceptc.model.result import Result, Status
 from perceptc.model.trained import Model
+
+Compared = tuple[str, str, str]
+"""What was compared, the host's value, and the device's."""
 
 
 def compare(
@@ -27,50 +31,104 @@ def compare(
     for batch in batches:
         tally = Tally(batch.kind, batch.origin)
         report.kinds.append(tally)
-        whole = batch.origin == "integers"
-        expected = (reference.run_int if whole else reference.run)(device, batch.rows)
-        wanted = expected.scores.astype(expected.scores.dtype.newbyteorder("<"))
-        ticks = []
-        streamed = chain.from_iterable(map(session.stream, batch.streams))
-        for row, label, scores in zip(batch.rows, expected.labels.tolist(), wanted, strict=True):
-            answer = next(streamed) if batch.streams else session.run(row)
-            tally.rows += 1
+        if batch.streams:
+            function, words = "push", []
+            answers = chain.from_iterable(map(session.stream, batch.streams))
+        else:
+            function, words = main_function(device), session.words
+            answers = chain(map(session.run, batch.rows))
+        expected = Expected(device.model, reference.run(device, batch.rows), function, words)
+        seen = []
+        for index, (row, answer) in enumerate(zip(batch.rows, answers, strict=True)):
+            enter(tally, device.model, row, expected.differences(index, answer))
             report.windows += bool(batch.streams)
-            ticks.append(answer.ticks)
-            same_scores = label == Status.INVALID or answer.scores == scores.tobytes()
-            if not (same_scores and answer.label == answer.predicted == label):
-                tally.mismatches += 1
-                tally.first_mismatch = tally.first_mismatch or Mismatch(
-                    batch.kind,
-                    tally.rows,
-                    [(f.name, _spell(x)) for f, x in zip(device.model.features, row, strict=True)],
-                    _results(device.model, label, scores, answer),
-                )
+            seen.append(answer)
             advance()
-        if batch.typical and any(ticks):
-            cost = Cost(sum(ticks) / len(ticks), max(ticks), tick_unit)
-            if whole:
-                report.integer_cost = cost
+        if batch.typical and (spent := cost(seen, tick_unit, bool(batch.streams))):
+            if batch.origin == "integers":
+                report.integer_cost = spent
             else:
-                report.cost = cost
+                report.cost = spent
 
 
-def _results(
-    model: Model, label: int, scores: NDArray[Any], answer: Answer
-) -> list[tuple[str, str, str]]:
-    def named(index: int) -> str:
-        return (
-            f"{index} ({model.classes[index]})" if 0 <= index < len(model.classes) else f"{index}"
-        )
+def enter(tally: Tally, model: Model, row: NDArray[Any], differences: list[Compared]) -> None:
+    """Count a row, which is a mismatch if there are `differences`."""
+    tally.rows += 1
+    tally.mismatches += bool(differences)
+    if differences and not tally.first_mismatch:
+        readings = [(f.name, _spell(x)) for f, x in zip(model.features, row, strict=False)]
+        tally.first_mismatch = Mismatch(tally.kind, tally.rows, readings, differences)
 
-    results = [
-        ("class from predict", named(label), named(answer.predicted)),
-        ("class from scores", named(label), named(answer.label)),
-    ]
-    if min(label, answer.label) > Status.INVALID:
-        both = zip(scores, np.frombuffer(answer.scores, scores.dtype), strict=True)
-        results += [(f"score {i}", _spell(a), _spell(b)) for i, (a, b) in enumerate(both)]
-    return results
+
+def cost(answers: Sequence[Answer], unit: str, pushed: bool = False) -> Cost | None:
+    """What the answers took, if the device has a clock. Rows without an answer may end early."""
+    ticks = [a.ticks for a in answers if a.label >= 0] or [a.ticks for a in answers]
+    if not any(ticks):
+        return None
+    longest = max(answer.longest_push for answer in answers) if pushed else None
+    return Cost(sum(ticks) / len(ticks), max(ticks), unit, longest)
+
+
+class Expected:
+    """What a device must answer, for each row of a host's result."""
+
+    def __init__(
+        self, model: Model, result: Result, function: str, words: Sequence[Word] = ()
+    ) -> None:
+        self._model, self._function, self._words = model, function, words
+        self._labels, self._scores = result.labels.tolist(), result.scores
+        self._values = [
+            result.extras.get(word.name, result.answers).astype(
+                np.float32 if word.type == "float" else np.int32
+            )
+            for word in words
+        ]
+
+    def differences(
+        self, index: int, answer: Answer, predicted: int | None = None
+    ) -> list[Compared]:
+        """Nothing if the answer is right, and otherwise all that was compared.
+
+        `predicted` is what the timed function must return, if that is not the row's label.
+        """
+        label, scores = self._labels[index], self._scores[index]
+        predicted = label if predicted is None else predicted
+        words = list(self._compared_words(index, answer))
+        if (
+            (answer.label, answer.predicted) == (label, predicted)
+            and (label < 0 or answer.scores == little_endian(scores))
+            and all(ours == theirs for _, ours, theirs in words)
+        ):
+            return []
+        noun = "class" if self._model.classes else "result"
+        compared = [
+            (
+                f"{noun} from {self._function}",
+                self._named(predicted),
+                self._named(answer.predicted),
+            ),
+            (f"{noun} from scores", self._named(label), self._named(answer.label)),
+            *words,
+        ]
+        if min(label, answer.label) >= 0:
+            both = zip(scores, _numbers(answer.scores, scores), strict=True)
+            compared += [(f"score {i}", _spell(a), _spell(b)) for i, (a, b) in enumerate(both)]
+        return compared
+
+    def _compared_words(self, index: int, answer: Answer) -> Iterator[Compared]:
+        for place, (word, values) in enumerate(zip(self._words, self._values, strict=True)):
+            if word.always or min(self._labels[index], answer.label) >= 0:
+                theirs = _numbers(answer.words, values)[place]
+                yield word.name, _spell(values[index]), _spell(theirs)
+
+    def _named(self, label: int) -> str:
+        if 0 <= label < len(self._model.classes):
+            return f"{label} ({self._model.classes[label]})"
+        return f"{label} ({Status(label).name.lower()})" if label in list(Status) else str(label)
+
+
+def _numbers(data: bytes, like: NDArray[Any]) -> NDArray[Any]:
+    return np.frombuffer(data, like.dtype.newbyteorder("<"))
 
 
 def _spell(number: np.generic) -> str:

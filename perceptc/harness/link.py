@@ -5,8 +5,10 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from perceptc.errors import option
 from perceptc.harness.port import LinkError, Port
 from perceptc.harness.protocol import ABOUT, SAFE_FRAME, VERSION, About, Frame, Kind, decode, encode
+from perceptc.model.formats import FORMATS
 
 Trace = Callable[[str], None]
 _WAIT = 0.05  # Seconds, on top of what replies have been taking.
@@ -48,9 +50,12 @@ class Link:
         self.port.await_boot()
         nonce = os.urandom(4)
         reply = self.request(Kind.HELLO, nonce, expect=nonce)[len(nonce) :]
-        if len(reply) != ABOUT.size or reply[0] != VERSION:
-            raise self._foreign("speaks another version of the protocol")
-        return About(*ABOUT.unpack(reply))
+        if len(reply) != ABOUT.size or not 1 <= reply[0] <= VERSION:
+            raise self.foreign("speaks another version of the protocol")
+        about = About(*ABOUT.unpack(reply))
+        if about.format >= len(FORMATS) or about.largest_frame < SAFE_FRAME:
+            raise self.foreign("describes itself in a way that the protocol does not allow")
+        return about
 
     def request(self, kind: Kind, payload: bytes, expect: bytes = b"") -> bytes:
         """Have a request carried out once, and return its reply, which begins with `expect`."""
@@ -71,7 +76,7 @@ class Link:
             self.port.write(wire)
             self.traffic.sent += len(wire)
             settle = _BACK_OFF * attempts
-            wait = _WAIT + 2 * (self._slowest + settle) + on_wire
+            wait = min(_WAIT + 2 * (self._slowest + settle), self.patience) + on_wire
             if reply := self._await(expect, wait, settle):
                 return self._accept(reply)
         raise self._diagnosis(wire)
@@ -108,14 +113,15 @@ class Link:
         if reply.kind is Kind.RESTARTED:
             raise Interrupted
         if reply.kind is Kind.REFUSED:
-            raise self._foreign("refused a request")
+            raise self.foreign("refused a request")
         return reply.payload
 
     def _log(self, direction: str, what: object) -> None:
         if self._trace:
             self._trace(f"{time.monotonic() - self._opened:8.3f} {direction} {what}")
 
-    def _foreign(self, fault: str) -> LinkError:
+    def foreign(self, fault: str) -> LinkError:
+        """The error for whole frames that break the protocol's rules."""
         return LinkError(
             "foreign",
             f"The firmware on {self.port.name} {fault}. Build it again with this perceptc.",
@@ -167,5 +173,6 @@ class Link:
         return LinkError(
             "foreign",
             f"{name} sends bytes that make no sense at {baud} baud ({heard[-8:].hex(' ')}). "
-            "The baud rate is wrong (--baud), or it runs other firmware (`perceptc flash`).",
+            f"The baud rate is wrong ({option('baud')}), or it runs other firmware "
+            "(`perceptc flash`).",
         )

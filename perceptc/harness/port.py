@@ -8,11 +8,14 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 import serial
 
 from perceptc.errors import InputError, ToolError
+
+if TYPE_CHECKING:
+    from perceptc.targets.target import Target
 
 if sys.platform == "win32":
     _FAILURES = (OSError,)
@@ -47,6 +50,14 @@ class Line:
     boot_delay: float = 2.0
     """Seconds from opening the port until the bootloader has stopped listening."""
 
+    @classmethod
+    def of(cls, target: "Target | None", baud: int | None = None, dtr: bool | None = None) -> Self:
+        """The target's settings, or the usual ones, with the user's on top."""
+        own = target or cls()
+        return cls(
+            own.baud if baud is None else baud, own.dtr if dtr is None else dtr, own.boot_delay
+        )
+
     def __post_init__(self) -> None:
         if self.baud == 1200:
             raise InputError(
@@ -70,11 +81,12 @@ class Port:
                 name,
                 line.baud,
                 timeout=_POLL_SECONDS,
-                write_timeout=_WRITE_SECONDS,
+                # RFC 2217 refuses this setting. Its socket has a timeout of its own.
+                write_timeout=None if name.lower().startswith("rfc2217://") else _WRITE_SECONDS,
                 exclusive=True,
                 do_not_open=True,
             )
-        except (ValueError, OSError) as error:
+        except (ValueError, OSError, re.error) as error:
             raise InputError(f"{name} is not the name of a serial port: {error}.") from error
         self._serial.dtr = self._serial.rts = line.dtr
 
@@ -103,7 +115,7 @@ class Port:
             try:
                 self._serial.open()
                 break
-            except (*_FAILURES, ValueError) as error:
+            except (*_FAILURES, ValueError, NotImplementedError) as error:
                 if time.monotonic() >= deadline:
                     raise _cannot_open(self.name, error) from error
                 time.sleep(_REOPEN_SECONDS)

@@ -7,14 +7,15 @@ from typing import NamedTuple
 
 from cobs import cobs  # type: ignore[import-untyped, unused-ignore]
 
-VERSION = 1
+VERSION = 2
+"""Version 1 is that of perceptc 0.1.0. For a plain classifier, the two are the same."""
 SAFE_FRAME = 63
 """The most bytes at once that every device takes: the size of Arduino's receive buffer."""
 OVERHEAD = 9
 """Around a payload: two zeros, a COBS code, the kind, the sequence number and the CRC."""
 ABOUT = struct.Struct("<4BI2H")
 RESULT = struct.Struct("<2hi")
-"""What comes before the scores: the class from `scores`, that from `predict`, and its ticks."""
+"""How a result begins: what `scores` returned, what `predict` returned, and its ticks."""
 
 
 class Kind(IntEnum):
@@ -27,6 +28,7 @@ class Kind(IntEnum):
     RUN_INT = 0x05
     RESET = 0x06
     PUSH = 0x07
+    PUSH_INT = 0x08
     DONE = 0x80
     DAMAGED = 0x81
     RESTARTED = 0x82

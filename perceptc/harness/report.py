@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from perceptc.errors import ToolError
 from perceptc.harness.link import Traffic
-from perceptc.harness.port import Cause
+from perceptc.harness.port import Cause, LinkError
 from perceptc.harness.vectors import Origin
 from perceptc.model.formats import Format
 
@@ -32,7 +32,7 @@ class Mismatch:
     readings: list[tuple[str, str]]
     """Each feature's name and reading."""
     results: list[tuple[str, str, str]]
-    """Each class and score: its name, the host's value, and the device's."""
+    """Each thing that was compared: its name, the host's value, and the device's."""
 
     def __str__(self) -> str:
         table = [("", "host", "device"), *self.results]
@@ -63,6 +63,8 @@ class Cost:
     mean: float
     worst: int
     unit: str
+    longest_push: int | None = None
+    """Behind a window: the slowest push, which must fit between two samples."""
 
 
 @dataclass
@@ -91,6 +93,12 @@ class Report:
 
     def __bool__(self) -> bool:
         return self.passed
+
+    def unless_link_error(self) -> "Report":
+        """Itself, unless the link failed before anything was found. Then it raises `LinkError`."""
+        if self.cause is not None and self.cause != "other model" and not self.mismatches:
+            raise LinkError(self.cause, str(self.error))
+        return self
 
     @property
     def rows(self) -> int:

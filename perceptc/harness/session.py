@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptc.errors import PerceptcError
+from perceptc.codegen.firmware import words
+from perceptc.errors import InputError, PerceptcError
 from perceptc.harness.link import Interrupted, Link
 from perceptc.harness.port import LinkError
 from perceptc.harness.protocol import OVERHEAD, RESULT, SAFE_FRAME, About, Kind
@@ -16,7 +17,9 @@ from perceptc.model.result import Status
 
 T = TypeVar("T")
 _ATTEMPTS = 8  # At one piece of work, before the device is taken to reset without end.
-_SECONDS_PER_WEIGHT = 1e-4  # Above two soft-float passes on the slowest chip or emulator.
+_SECONDS_PER_PRODUCT = 2e-3  # Three times what two soft-float passes take on an AVR at 1 MHz.
+_MOST_SECONDS = 120  # A model that would need longer does not fit so slow a chip.
+_PRODUCTS_PER_SAMPLE = 16  # What the end of a window may cost for each of its readings.
 
 
 class OtherModel(PerceptcError):
@@ -31,10 +34,13 @@ class Answer(NamedTuple):
     label: int
     """From `scores`."""
     predicted: int
-    """From `predict`."""
+    """From `predict`, or from `estimate`."""
     ticks: int
+    longest_push: int
+    words: bytes
+    """Four for each of the model's `words`."""
     scores: bytes
-    """Little-endian, and empty if the label is `INVALID`."""
+    """Empty if the label is negative."""
 
 
 class Session:
@@ -44,50 +50,48 @@ class Session:
     device: DeviceModel
 
     def __init__(self, link: Link, expected: Callable[[Format], DeviceModel]) -> None:
-        self.link, self._expected = link, expected
+        self.link, self._expected, self._timeout = link, expected, link.patience
         self._row: bytes | None = None  # What the device's row holds; None until it is greeted.
-        self._persist(lambda: None)
+        self.persist(lambda: None)
         self._expected = lambda _: self.device
-        link.patience += _SECONDS_PER_WEIGHT * sum(k.weights.size for k in self.device.chain.layers)
+        self.words = words(self.device)
+        link.patience += min(_SECONDS_PER_PRODUCT * _products(self.device), _MOST_SECONDS)
 
     def run(self, row: NDArray[Any]) -> Answer:
         """Score a row: of floats, or of integers for the integer entry."""
         kind = Kind.RUN if row.dtype.kind == "f" else Kind.RUN_INT
-        data = row.astype(row.dtype.newbyteorder("<")).tobytes()
-        return self._persist(lambda: self._answer(self._send(kind, data)))
+        return self.persist(lambda: self.answer(self.send(kind, little_endian(row))))
 
-    def stream(self, samples: NDArray[np.float32]) -> list[Answer]:
+    def stream(self, samples: NDArray[Any]) -> list[Answer]:
         """Push samples from a reset, and return what the device made of each window."""
         window = self.device.model.window
         assert window is not None
-        ends = window.begins(len(samples)) + window.length
-        hops = np.split(samples.astype("<f4"), ends)[:-1]
+        hops = np.split(samples, window.begins(len(samples)) + window.length)[:-1]
 
         def work() -> list[Answer]:
-            self._send(Kind.RESET, b"")
+            self.send(Kind.RESET, b"")
             return [self._push(hop) for hop in hops]
 
-        return self._persist(work)
+        return self.persist(work)
 
-    def _push(self, samples: NDArray[np.float32]) -> Answer:
+    def _push(self, samples: NDArray[Any]) -> Answer:
         """Push samples of which the last, and no other, should complete a window."""
+        kind = Kind.PUSH if samples.dtype.kind == "f" else Kind.PUSH_INT
         row_bytes = 4 * len(self.device.model.features)
         at_once = max(1, min(self._room, row_bytes) // samples[0].nbytes)
-        completed = ticks = 0
+        answers = []
         for start in range(0, len(samples), at_once):
             self._row = b""  # The device learns the number of samples from where the bytes end.
-            answer = self._answer(self._send(Kind.PUSH, samples[start : start + at_once].tobytes()))
-            completed, ticks = completed + answer.predicted, ticks + answer.ticks
-        return answer._replace(
-            predicted=answer.label if completed == 1 else Status.PENDING, ticks=ticks
+            reply = self.send(kind, little_endian(samples[start : start + at_once]))
+            answers.append(self.answer(reply))
+        completed, last = sum(answer.predicted for answer in answers), answers[-1]
+        return last._replace(
+            predicted=last.label if completed == 1 else Status.PENDING,
+            ticks=sum(answer.ticks for answer in answers),
+            longest_push=max(answer.longest_push for answer in answers),
         )
 
-    @property
-    def _room(self) -> int:
-        """The bytes of a row that one request holds."""
-        return (self.about.largest_frame if self.link.long_frames else SAFE_FRAME) - OVERHEAD - 2
-
-    def _persist(self, work: Callable[[], T]) -> T:
+    def persist(self, work: Callable[[], T]) -> T:
         """Do `work` from its start, and again if the device loses its state on the way."""
         link = self.link
         for attempt in range(1, _ATTEMPTS + 1):
@@ -102,7 +106,7 @@ class Session:
                 if error.cause != "disconnected" or attempt == _ATTEMPTS:
                     raise
                 try:
-                    link.port.reopen(link.patience)
+                    link.port.reopen(self._timeout)
                 except LinkError:
                     raise error from None
             self._row = None
@@ -116,21 +120,7 @@ class Session:
             "and that the stack has room.",
         )
 
-    def _greet(self) -> None:
-        about = self.link.greet()
-        device = self._expected(FORMATS[about.format])
-        if about.fingerprint != device.fingerprint:
-            model = device.model
-            theirs = FORMATS[about.format], about.features, about.classes, about.fingerprint
-            ours = device.format, len(model.features), len(model.classes), device.fingerprint
-            facts = "{}, {} features, {} classes, fingerprint {:08x}".format
-            raise OtherModel(
-                f"The device runs another model ({facts(*theirs)}) than this one "
-                f"({facts(*ours)}). Flash it again, or name the model that it was built from."
-            )
-        self.about, self.device, self._row = about, device, b""
-
-    def _send(self, kind: Kind, data: bytes) -> bytes:
+    def send(self, kind: Kind, data: bytes) -> bytes:
         """Write the bytes that differ from the device's row. The last chunk goes with `kind`."""
         start, end = 0, len(data)
         if self._row and len(self._row) == len(data):
@@ -143,10 +133,75 @@ class Session:
             start += room
         return self.link.request(kind, start.to_bytes(2, "little") + data[start:end])
 
-    def _answer(self, result: bytes) -> Answer:
-        """Fetch the scores that did not fit into the first reply."""
+    def answer(self, result: bytes) -> Answer:
+        """Read the result that a reply begins, and fetch what did not fit into the reply."""
+        model = self.device.model
+        words_start = RESULT.size + 4 * bool(model.window)
+        scores_start = words_start + 4 * len(self.words)
+        result = self.fetch(Kind.READ, scores_start, result)
         label, predicted, ticks = RESULT.unpack_from(result)
-        size = RESULT.size + (0 if label <= Status.INVALID else 4 * self.device.model.n_scores)
-        while len(result) < size:
-            result += self.link.request(Kind.READ, len(result).to_bytes(4, "little"))
-        return Answer(label, predicted, max(ticks, 0), result[RESULT.size : size])
+        end = scores_start + 4 * model.n_scores * (label >= 0)
+        result = self.fetch(Kind.READ, end, result)
+        longest = int.from_bytes(result[RESULT.size : words_start], "little", signed=True)
+        parts = result[words_start:scores_start], result[scores_start:end]
+        return Answer(label, predicted, max(ticks, 0), max(longest, 0), *parts)
+
+    def fetch(self, kind: Kind, size: int, start: bytes = b"") -> bytes:
+        """Read on from the bytes `start` until there are at least `size`."""
+        while len(start) < size:
+            if not (more := self.link.request(kind, len(start).to_bytes(4, "little"))):
+                raise self.link.foreign(f"sends {len(start)} bytes where {size} are due")
+            start += more
+        return start
+
+    @property
+    def _room(self) -> int:
+        """The bytes of a row that one request holds."""
+        return (self.about.largest_frame if self.link.long_frames else SAFE_FRAME) - OVERHEAD - 2
+
+    def _greet(self) -> None:
+        about = self.link.greet()
+        try:
+            device = self._expected(FORMATS[about.format])
+        except InputError as error:
+            raise OtherModel(f"The device runs another model, in {_facts(about)}.") from error
+        if about.fingerprint != device.fingerprint:
+            raise OtherModel(_other_model(about, device))
+        self.about, self.device, self._row = about, device, b""
+
+
+def little_endian(values: NDArray[Any]) -> bytes:
+    return values.astype(values.dtype.newbyteorder("<")).tobytes()
+
+
+def _products(device: DeviceModel) -> int:
+    """A measure of the most work that one request asks of the device."""
+    model = device.model
+    samples = model.window.length * len(model.inputs) if model.window else 0
+    weights = sum(layer.weights.size for chain in device.chains for layer in chain.layers)
+    return weights + 2 * len(model.features) + _PRODUCTS_PER_SAMPLE * samples
+
+
+def _other_model(about: About, device: DeviceModel) -> str:
+    if about.version == 1:
+        return (
+            "The device was flashed from a header of perceptc 0.1.0, whose arithmetic differs from "
+            "this version's. Export the model again, and flash the device again."
+        )
+    ours = about._replace(
+        format=FORMATS.index(device.format),
+        fingerprint=device.fingerprint,
+        features=len(device.model.features),
+        classes=len(device.model.classes),
+    )
+    return (
+        f"The device runs another model ({_facts(about)}) than this one ({_facts(ours)}). "
+        "Flash it again, or name the model that it was built from."
+    )
+
+
+def _facts(about: About) -> str:
+    return (
+        f"{FORMATS[about.format]}, {about.features} features, {about.classes} classes, "
+        f"fingerprint {about.fingerprint:08x}"
+    )

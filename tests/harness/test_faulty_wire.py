@@ -16,7 +16,7 @@ from perceptc.harness.session import OtherModel, Session
 from perceptc.harness.vectors import Batch, batches
 from perceptc.model.quantise import quantise
 from tests.support.models import COUNTS, random_model
-from tests.support.wire import Chip, Faults, Wire
+from tests.support.wire import Chip, Faults, Wire, narrower
 
 RUNS = int(os.environ.get("PERCEPTC_WIRE_RUNS", 40))
 # Rows and results both take several frames, and there is an integer entry.
@@ -33,8 +33,7 @@ def chip(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def wrong_chip(tmp_path_factory):
-    """Its lower clamp is off by one, which only a few rows show."""
-    return Chip(DEVICE, tmp_path_factory.mktemp("wrong"), lambda t: t.replace("< 0 ? 0", "< 0 ? 1"))
+    return Chip(DEVICE, tmp_path_factory.mktemp("wrong"), narrower)
 
 
 @pytest.fixture

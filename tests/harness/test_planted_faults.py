@@ -7,108 +7,181 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from perceptc.codegen.firmware import words
 from perceptc.codegen.header import render_header
 from perceptc.harness.vectors import batches
 from perceptc.model import reference
 from perceptc.model.quantise import quantise
 from tests.support import need
-from tests.support.models import COUNTS, probing_counts, probing_rows, random_model
+from tests.support.models import (
+    COUNTS,
+    probing_counts,
+    probing_rows,
+    random_model,
+    with_confidence,
+    with_gate,
+)
 from tests.support.native import run
 
-TABLE = re.compile(r"(weights|biases|offsets_|shifts_)\[\] \w+ = \{([^}]*)\}")
-NUMBER = re.compile(r"-?\d[\d.e+-]*f?")
-CLAMPS = re.compile(r"#define MODEL_TOP_ (\d+)|< 0 \? (0) :|unit > \d+ \? (\d+)")
-TIES = re.compile(r"(?:scores\[\w\]|\(scores\)|\*scores\+\+|\(own) (>) (?:0|most)")
+TABLE = re.compile(r"static const \w+ (\w+)\[\] MODEL_FLASH_ = \{([^}]*)\};")
+TABLES = ("weights", "biases", "offsets", "shifts", "thresholds", "means")
+LIMITS = {
+    "top": r"(?<=RARELY_\(sum > )\d+",
+    "edge": r"(?<=\(\*q \+ )half|(?<=\(uint32_t\)\()2 \* half",
+    "marker": r"(?<=reading.bits == )UINT32_C\(\w+\)",
+    "gate": r"(?<=novelty > )MODEL_NOVELTY_LIMIT",
+}
+TIES = r"((?<=if \()scores\[i\]|scores\[0\]|\(int32_t\)model_bits_\(scores\)|\*scores\+\+|own) > (0|most)"
+READS = """
+int site = -1, step;
+#define FAULT(number) (site == (number) ? step : 0)
+#define MODEL_INT_(type, table, i) ((int32_t)(table)[i] + FAULT(table##_site + (int)(i)))
+#define MODEL_FLOAT_(table, i) moved((table)[i], FAULT(table##_site + (int)(i)))
+static float moved(float x, int by) { union { float f; int i; } u = {x}; u.i += x ? by : 0; return u.f; }
+"""
 ENTRY = """
-void model_all{suffix}(const {type} *x, int rows, int32_t *labels, model_score_t *scores) {{
-    for (int i = 0; i < rows; i++)
-        labels[i] = model_scores{suffix}(x + i * MODEL_N_FEATURES, scores + i * MODEL_N_SCORES);
+void all{entry}(const {type} *x, int rows, int32_t *out) {{
+    for (; rows--; x += MODEL_N_FEATURES) {{
+        model_score_t *scores = (model_score_t *)out + 1;
+        const int label = *out = model_scores{entry}(x, scores);
+        for (int i = 0; i < MODEL_N_SCORES && label < 0; i++) scores[i] = 0;
+        out += 1 + MODEL_N_SCORES;
+        {words}
+    }}
 }}
 """
 
 
-def neighbours(literal):
-    if literal.endswith("f"):
-        value = np.float32(literal[:-1])
-        return [f"{np.nextafter(value, np.float32(end)):.9e}f" for end in (-np.inf, np.inf)]
-    return [f"({int(literal) + step})" for step in (-1, 1)]
+class Mutants:
+    """A header in which any one number, its `site`, can be moved by one `step` while it runs."""
+
+    def __init__(self, device, folder):
+        self.device, self.sites = device, []
+        self.words = [word for word in words(device) if word.source]
+        text = render_header(device, optimize="size").text
+        text = re.sub(r"#define MODEL_(INT|FLOAT)_\(.*\(\(table\)\[i\]\)", "", text)
+        text = TABLE.sub(self._table, text)
+        for kind, pattern in LIMITS.items():
+            text = re.sub(pattern, lambda at, k=kind: f"({at[0]} + {self._site(k, at[0])})", text)
+        text = re.sub(
+            TIES, lambda at: f"({self._site('tie', at[0])} ? {at[1]} >= {at[2]} : {at[0]})", text
+        )
+        for entry, type in [("", "float"), ("_int", "model_int_t")][: 1 + bool(device.int_type)]:
+            calls = [f"{w.always:d} || label >= 0 ? model_{w.source}" for w in self.words]
+            calls = "".join(f"*out++ = {call} : 0;" for call in calls).format(entry=entry)
+            text += ENTRY.format(entry=entry, type=type, words=calls)
+        (folder / "mutants.c").write_text(READS + text)
+        run(["cc", "-w", "-O1", "-shared", "-fPIC", "mutants.c", "-o", "mutants.so"], folder)
+        self._library = ctypes.CDLL(str(folder / "mutants.so"))
+
+    def _site(self, kind, about):
+        self.sites.append((kind, about))
+        return f"FAULT({len(self.sites) - 1})"
+
+    def _table(self, found):
+        first = len(self.sites) if found[1] in TABLES else 1 << 30
+        self.sites += [(found[1], item) for item in found[2].split() if found[1] in TABLES]
+        return f"{found[0]} enum {{ {found[1]}_site = {first} }};"
+
+    def with_results(self, rows):
+        result = reference.run(self.device, rows)
+        extras = [result.extras[w.name] * (w.always | result.answered) for w in self.words]
+        scores = result.scores.view(np.int32) * result.answered[:, None]
+        expected = np.column_stack([result.labels, scores, *extras]).astype(np.int32)
+        return np.ascontiguousarray(rows), expected
+
+    def differs(self, site, step, rows, expected):
+        ctypes.c_int.in_dll(self._library, "site").value = site
+        ctypes.c_int.in_dll(self._library, "step").value = step
+        out = np.empty(expected.shape, np.int32)
+        self._library["all_int" if rows.dtype.kind == "i" else "all"](
+            rows.ctypes, len(rows), out.ctypes
+        )
+        return (out != expected).any()
 
 
-def faults(text):
-    """Yield the kind of each fault, where it goes, and what it puts there."""
-    for table in TABLE.finditer(text):
-        for number in NUMBER.finditer(text, *table.span(2)):
-            yield from ((table[1], number.span(), new) for new in neighbours(number[0]))
-    for clamp in CLAMPS.finditer(text):
-        group = clamp.lastindex
-        yield from (("clamp", clamp.span(group), new) for new in neighbours(clamp[group]))
-    yield from (("tie", tie.span(1), ">=") for tie in TIES.finditer(text))
-
-
-def build(texts, device, folder):
-    """One library with every header in it, under the names m0, m1 and so on."""
-    entries = ENTRY.format(suffix="", type="float")
-    if device.int_type:
-        entries += ENTRY.format(suffix="_int", type="model_int_t")
-    source = "".join(
-        (text + entries).replace("model_", f"m{i}_").replace("MODEL_", f"M{i}_")
-        for i, text in enumerate(texts)
-    )
-    (folder / "mutants.c").write_text(source)
-    run(["cc", "-w", "-shared", "-fPIC", "mutants.c", "-o", "mutants.so"], folder)
-    return ctypes.CDLL(str(folder / "mutants.so"))
-
-
-def differs(library, index, rows, expected):
-    entry = library[f"m{index}_all" + ("_int" if rows.dtype.kind == "i" else "")]
-    labels, scores = np.empty(len(rows), np.int32), np.empty(expected.scores.shape, np.int32)
-    entry(np.ascontiguousarray(rows).ctypes, len(rows), labels.ctypes, scores.ctypes)
-    wrong_scores = (scores != expected.scores.view(np.int32))[expected.labels >= 0]
-    return (labels != expected.labels).any() or wrong_scores.any()
-
-
-def survivors(shape, format, seed, folder):
+def survivors(model, X, format, folder):
     """The faults that the vectors miss although they matter, and a count of those caught."""
-    model, X = random_model(seed, **shape)
+    need("cc")
     device = quantise(model, format, force=True)
-    text = render_header(device, optimize="size").text
-    planted = list(faults(text))
-    mutants = [text[:start] + new + text[end:] for _, (start, end), new in planted]
-    library = build([*mutants, text], device, folder)
-
+    mutants = Mutants(device, folder)
     # An independent and far larger sample tells whether a fault can change a result at all.
-    probes = [probing_rows(device, X, count=2000)]
-    probes += [probing_counts(device, X, count=2000)] if device.int_type else []
-    vectors = [batch.rows for batch in batches(device)]
-    vectors, probes = ([(r, reference.run(device, r)) for r in rows] for rows in (vectors, probes))
+    probes = [probing_rows(device, X, count=1500)]
+    probes += [probing_counts(device, X, count=1500)] if device.int_type else []
+    crafted = batches(device)
+    vectors = [np.vstack([b.rows for b in crafted if b.origin != "integers"])]
+    vectors += [b.rows for b in crafted if b.origin == "integers"]
+    vectors, probes = ([mutants.with_results(rows) for rows in each] for each in (vectors, probes))
 
-    def caught(index, by):
-        return any(differs(library, index, *each) for each in by)
+    def caught(site, step, by):
+        return any(mutants.differs(site, step, *each) for each in by)
 
-    assert not caught(len(mutants), vectors + probes), "the header without a fault must pass"
-    has_border = len(set(probes[0][1].labels) - {-1}) > 1
+    assert not caught(-1, 0, vectors + probes), "the header without a fault must pass"
+    # Behind several hidden layers, no row may give an exact tie.
+    has_border = len(set(probes[0][1][:, 0]) - {-1, -3}) > 1 and len(model.layers) < 3
     missed, hits = [], Counter()
-    for index, (kind, (start, end), new) in enumerate(planted):
-        if caught(index, vectors):
-            hits[kind] += 1
-        elif (kind == "tie" and has_border) or caught(index, probes):
-            missed.append(f"{kind}: {text[start - 30 : end]!r} -> {new}")
+    for site, (kind, about) in enumerate(mutants.sites):
+        for step in (-1, 1):
+            if caught(site, step, vectors):
+                hits[kind] += 1
+            elif (kind == "tie" and has_border) or caught(site, step, probes):
+                missed.append(f"{kind} at site {site}: {about} {step:+}")
     return missed, hits
 
 
+SHAPES = {
+    "binary": {"features": 8, "classes": 2, "gaps": 2, "unused": 1, "markers": (-9999.0,)},
+    "integers": {"features": 4, "classes": 4, "kinds": COUNTS},
+    "voting": {"features": 4, "classes": 3, "vote": True},
+    "hidden": {"features": 4, "classes": 2, "hidden": 3},
+    "deep": {"features": 6, "classes": 3, "hidden": (8, 6, 4)},
+    "regression": {"features": 5, "classes": 0, "hidden": (8, 4)},
+}
+
+
 @pytest.mark.parametrize("format", ["int16", "int8", "float32"])
-@pytest.mark.parametrize(
-    "shape",
-    [
-        {"features": 8, "classes": 2, "gaps": 2, "unused": 1},
-        {"features": 4, "classes": 4, "kinds": COUNTS},
-        {"features": 4, "classes": 3, "vote": True},
-        {"features": 4, "classes": 2, "hidden": 3},
-    ],
-    ids=["binary", "integers", "voting", "hidden"],
-)
+@pytest.mark.parametrize("shape", SHAPES)
 def test_every_fault_that_matters_is_caught(shape, format, tmp_path):
-    need("cc")
-    missed, hits = survivors(shape, format, 0, tmp_path)
+    missed, hits = survivors(*random_model(0, **SHAPES[shape]), format, tmp_path)
     assert not missed
-    assert {"weights", "biases", "tie"} | ({"clamp"} if "int" in format else set()) <= set(hits)
+    expected = {"weights": True, "biases": True, "tie": shape not in ("regression", "deep")}
+    expected |= {"marker": shape == "binary", "edge": "int" in format}
+    expected["top"] = "int" in format and "hidden" in SHAPES[shape]
+    assert {kind for kind, there in expected.items() if there} <= set(hits)
+
+
+@pytest.mark.parametrize("format", ["int16", "float32"])
+def test_faults_in_a_gate_in_a_confidence_and_behind_them_are_caught(format, tmp_path):
+    model, X = random_model(1, features=4, classes=3, hidden=4)
+    missed, hits = survivors(with_confidence(with_gate(model, X), X), X, format, tmp_path)
+    assert not missed
+    assert hits["gate"] == 2 and hits["thresholds"] > 100
+
+
+def test_faults_in_an_anomaly_detector_are_caught(tmp_path):
+    model, X = random_model(2, features=5)
+    missed, hits = survivors(with_gate(model, X, alone=True), X, "int16", tmp_path)
+    assert not missed
+    assert hits["weights"] > 50
+
+
+@pytest.mark.parametrize("format", ["int16", "int8"])
+def test_each_feature_is_tried_on_both_sides_of_both_edges_through_both_entries(format):
+    model, X = random_model(3, features=7, classes=3, hidden=(12, 12), kinds=["adc", "pixel"])
+    device, tried = quantise(model, format, force=True), 0
+    for whole in (False, True):
+        rows = np.vstack([b.rows for b in batches(device) if (b.origin == "integers") == whole])
+        valid = reference.run(device, rows).answered
+        for j, scale in zip(device.chain.used, device.chain.scales, strict=True):
+            for extreme, outward, bound in zip((min, max), (-1, 1), scale.bounds, strict=True):
+                independent = probing_rows(device, X)
+                independent[:, j] = bound
+                if not reference.run(device, independent).answered.any() or abs(bound) >= 2**15:
+                    continue  # A hidden unit, or the type of the counts, gives out first.
+                last = extreme(rows[valid, j])
+                far = np.float32(outward * np.inf)
+                outside = rows[rows[:, j] == (last + outward if whole else np.nextafter(last, far))]
+                outside[:, j] = last
+                assert reference.run(device, outside).answered.any(), (whole, j, outward)
+                tried += 1
+    assert tried >= 16

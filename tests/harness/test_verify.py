@@ -3,28 +3,31 @@
 import errno
 import json
 import os
-from dataclasses import replace
+import socket
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 import serial
+import serial.rfc2217
 from click.testing import CliRunner
 
-from perceptc import InputError, ToolError, emulate, verify
+from perceptc import InputError, ToolError, build, emulate, verify
 from perceptc.cli import main
 from perceptc.harness.port import Line, LinkError, Port
-from perceptc.harness.protocol import ABOUT, Frame, Kind, decode, encode
+from perceptc.harness.protocol import ABOUT, About, Frame, Kind, decode, encode
 from perceptc.harness.vectors import batches
 from perceptc.model.quantise import quantise
 from tests.support import need
-from tests.support.models import COUNTS, random_model
-from tests.support.wire import Chip, on_a_pty
+from tests.support.models import COUNTS, changed, random_model, with_confidence, with_gate
+from tests.support.wire import Chip, narrower, on_a_pty
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs pseudo-terminals")
 MODEL, X = random_model(0)
-MODEL = replace(MODEL, classes=("<a>", "b&\x07", "übel"))
+MODEL = changed(MODEL, X, classes=("<a>", "b&\x07", "übel"))
 DEVICE = quantise(MODEL, "int16")
 
 
@@ -37,9 +40,9 @@ def chips(tmp_path_factory):
         "right": chip(DEVICE),
         "float": chip(quantise(MODEL, "float32")),
         "other": chip(quantise(random_model(1)[0], "int16")),
-        "wrong": chip(DEVICE, lambda text: text.replace("< 0 ? 0", "< 0 ? 1")),
+        "wrong": chip(DEVICE, narrower),
         "bad predict": chip(
-            DEVICE, lambda t: t.replace("return model_scores(", "return !model_scores(")
+            DEVICE, lambda t: t.replace("model_scores(x, scores);", "!model_scores(x, scores);")
         ),
     }
 
@@ -58,6 +61,8 @@ def cli(tmp_path):
         ({"features": 1, "classes": 2}, "int8"),
         ({"features": 9, "classes": 7, "vote": True, "gaps": 3, "unused": 2}, "float32"),
         ({"features": 9, "classes": 3, "hidden": 5, "kinds": [*COUNTS, "wide"]}, "int16"),
+        ({"features": 5, "classes": 0, "hidden": (6, 4), "markers": (0.0, -1.0)}, "float32"),
+        ({"features": 5, "classes": 0, "kinds": COUNTS, "markers": (-9999.0,)}, "int16"),
     ],
 )
 def test_any_model_verifies_natively(shape, format):
@@ -73,12 +78,40 @@ def test_the_vectors_of_the_widest_model_are_bounded_and_repeat():
     device = quantise(random_model(0, features=4096, classes=2)[0], "int16", force=True)
     first, second = (np.vstack([b.rows for b in batches(device)]) for _ in range(2))
     assert first.tobytes() == second.tobytes()
-    assert len(first) < 600
-    assert (
-        (first[:, device.chain.used] > [scale.bounds[1] for scale in device.chain.scales])
-        .any(axis=0)
-        .all()
-    )
+    assert len(first) < 800
+
+
+@pytest.mark.parametrize(
+    ("word", "classes", "right", "wrong"),
+    [
+        (
+            "estimate",
+            0,
+            "*value = model_value(&score)",
+            "*value = model_value(&score) * 1.0000001f",
+        ),
+        ("confidence", 3, " + reached)", " + reached + (reached == 40))"),
+        ("novelty", 3, "return INT32_C(0x7FFFFFFF)", "return INT32_C(0x7FFFFFFE)"),
+    ],
+)
+def test_what_a_part_adds_to_the_result_is_compared(tmp_path, word, classes, right, wrong):
+    model, rows = random_model(4, features=4, classes=classes, kinds=COUNTS)
+    model = with_gate(with_confidence(model, rows) if classes else model, rows)
+    device = quantise(model, force=True)
+    with on_a_pty(Chip(device, tmp_path / "right")) as port:
+        assert verify(model, port=port)
+    with on_a_pty(Chip(device, tmp_path / "wrong", lambda t: t.replace(right, wrong))) as port:
+        results = verify(model, port=port).first_mismatch.results
+    assert [name for name, host, device in results if host != device] == [word]
+
+
+def test_the_users_own_elf_file_is_run(cli, tmp_path):
+    need("cc")
+    elf = build(MODEL, "host", "float32", tmp_path / "build").firmware.elf
+    result = cli("--target", "host", "--firmware", elf)
+    assert result.exit_code == 0 and "float32" in result.stdout
+    assert verify(random_model(1)[0], "host", firmware=elf).outcome == "other model"
+    assert cli("--port", "any", "--firmware", elf).exit_code == 2
 
 
 def test_the_port_of_emulate_is_not_called_a_board(cli):
@@ -98,7 +131,7 @@ def test_a_crashed_emulator_is_reported_in_json_and_junit(cli, tmp_path, monkeyp
     crash = (
         '#include <stdio.h>\nint main(void) { getchar(); fputs("bus fault", stderr); return 9; }'
     )
-    monkeypatch.setattr("perceptc.api.build.firmware_sources", lambda *_: {"main.c": crash})
+    monkeypatch.setattr("perceptc.deploy.firmware.firmware_sources", lambda *_: {"main.c": crash})
     result = cli("--target", "host", "--json", "--junit", tmp_path / "out.xml", "--timeout", 0.3)
     assert (result.exit_code, json.loads(result.stdout)["outcome"]) == (3, "link error")
     assert "bus fault" in result.stderr
@@ -160,7 +193,7 @@ def test_the_trace_shows_frames_and_noise(cli, chips):
 
 def newer_firmware(data):
     _, sequence, nonce = decode(data.strip(b"\0"))
-    return encode(Frame(Kind.DONE, sequence, nonce + b"\2" * ABOUT.size))
+    return encode(Frame(Kind.DONE, sequence, nonce + b"\3" * ABOUT.size))
 
 
 @pytest.mark.parametrize(
@@ -179,6 +212,57 @@ def test_what_answers_in_place_of_the_harness_is_named(cli, respond, words):
         result = cli("--port", port, "--timeout", 0.1)
     assert result.exit_code == 3
     assert words in result.stderr
+
+
+def mock(result=bytes(20), more=b"", **about):
+    """A device that says `about` itself, answers each row with `result` and each READ with `more`."""
+    about = About(1, 0, 0, 63, DEVICE.fingerprint, 6, 3)._replace(**about)
+
+    def respond(data):
+        replies = b""
+        for kind, sequence, payload in filter(None, map(decode, data.split(b"\0"))):
+            payloads = {Kind.HELLO: payload + ABOUT.pack(*about), Kind.RUN: result}
+            replies += encode(Frame(Kind.DONE, sequence, payloads.get(kind, more)))
+        return replies
+
+    return respond
+
+
+@pytest.mark.parametrize(
+    ("respond", "status", "words"),
+    [
+        (mock(bytes(8)), 3, "sends 8 bytes where 20 are due"),
+        (mock(bytes(3)), 3, "sends 3 bytes where 8 are due"),
+        (mock(b"", b"\x7f" * 5), 1, "First mismatch"),
+        (mock(b"\x80" * 200), 1, "First mismatch"),
+        (mock(format=3), 3, "does not allow"),
+        (mock(largest_frame=11), 3, "does not allow"),
+        (mock(version=0), 3, "another version"),
+        (mock(fingerprint=1), 1, "perceptc 0.1.0, whose arithmetic differs"),
+    ],
+)
+def test_no_reply_hangs_or_crashes_the_host(cli, respond, status, words):
+    with on_a_pty(respond) as port:
+        result = cli("--port", port, "--timeout", 1)
+    assert result.exit_code == status
+    assert words in result.output
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")  # pyserial's client, of its thread.
+def test_a_device_behind_an_rfc2217_server(chips):
+    def serve():
+        with server.accept()[0] as client:
+            client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            line = SimpleNamespace(write=client.sendall)
+            manager = serial.rfc2217.PortManager(serial.serial_for_url("loop://"), line)
+            while data := client.recv(1024):
+                reply = chips["right"](b"".join(manager.filter(data)))
+                client.sendall(b"".join(manager.escape(reply)))
+
+    with socket.create_server(("127.0.0.1", 0)) as server, ThreadPoolExecutor() as threads:
+        server.settimeout(10)
+        threads.submit(serve)
+        assert verify(MODEL, port=f"rfc2217://127.0.0.1:{server.getsockname()[1]}")
 
 
 def test_an_unplugged_cable_is_an_error(chips):

@@ -34,17 +34,25 @@ BYTE_SECONDS = 10 / 115200
 CHATTER = b"ets Jun  8 2016 00:22:57\r\n\xe0\x00\x1c\xfe\x00rst:0x1 (POWERON_RESET),boot:0x13\r\n"
 
 
-def write_harness(device, folder, edit=lambda text: text):
+def narrower(text):
+    """Take the last integer off each reading's range, which only a few rows show."""
+    return text.replace("< (uint32_t)(2 * half)", "< (uint32_t)(2 * half - 1)")
+
+
+def write_harness(device, folder, edit=None):
     """Write the harness and the header, which `edit` may spoil."""
     folder.mkdir(exist_ok=True)
     for name, text in harness_sources(render_header(device, optimize="size"), device).items():
-        (folder / name).write_text(edit(text) if name == "model.h" else text)
+        if name == "model.h" and edit:
+            assert edit(text) != text, "the fault was not planted"
+            text = edit(text)
+        (folder / name).write_text(text)
 
 
 class Chip:
     """The firmware, as an object that takes bytes and gives bytes."""
 
-    def __init__(self, device, folder, edit=lambda text: text, frame=160):
+    def __init__(self, device, folder, edit=None, frame=160):
         need("cc")
         write_harness(device, folder, edit)
         (folder / "glue.c").write_text(_GLUE)
