@@ -4,9 +4,7 @@ from pathlib import Path
 from typing import Unpack
 
 from perceptc.api.models import ModelLike, as_model
-from perceptc.deploy.firmware import Build, build_firmware
-from perceptc.deploy.firmware import BuildOptions as BuildOptions
-from perceptc.deploy.firmware import check_options as check_options
+from perceptc.deploy.firmware import Build, BuildOptions, build_firmware
 from perceptc.files import StrPath
 from perceptc.model.formats import Format
 from perceptc.targets.target import Target, load_target

@@ -3,14 +3,10 @@
 from perceptc.api.models import ModelLike, as_model
 from perceptc.codegen.header import Header
 from perceptc.codegen.plan import Optimize
-from perceptc.deploy import header as headers
-from perceptc.deploy.header import flash_budget as flash_budget
-from perceptc.deploy.settings import Settings, settings_over
-from perceptc.evaluation.metrics import Footprint
+from perceptc.deploy.header import make_header
+from perceptc.deploy.settings import settings_over
 from perceptc.files import Mark, StrPath, check_output, write
-from perceptc.model.device import DeviceModel
 from perceptc.model.formats import Format
-from perceptc.model.quantise import quantise
 from perceptc.targets.target import Target
 
 
@@ -46,30 +42,7 @@ def export(
         max_flash=max_flash,
         force=force,
     )
-    _, header = headers.make_header(as_model(model), settings)
+    _, header = make_header(as_model(model), settings)
     if output is not None:
         write(output, header.text)
     return header
-
-
-def make_header(
-    model: ModelLike, *, format: Format, target: Target | None = None, force: bool = False
-) -> tuple[DeviceModel, Header]:
-    device = quantise(as_model(model), format, force)
-    return device, header_for(device, target)
-
-
-def header_for(
-    device: DeviceModel,
-    target: Target | None,
-    name: str = "model",
-    optimize: Optimize | None = None,
-    max_flash: int | None = None,
-) -> Header:
-    return headers.header_for(device, Settings(name, device.format, target, optimize, max_flash))
-
-
-def footprint(header: Header, target: Target | None) -> Footprint:
-    """The generator's estimates for a header that was made for `target`."""
-    unit = "cycles" if target and target.arch == "avr" else "instructions"
-    return Footprint(header.flash, header.cost, unit)
