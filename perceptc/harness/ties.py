@@ -9,32 +9,32 @@ from perceptc.harness.grid import Grid, Points, Rows
 from perceptc.model.heads import Largest, Vote
 
 _SAMPLES = 512
-_TRIES = 4  # For each class.
+_TRIES = 6  # For each class.
 _MOST_TRIES = 200
 _TRIES_IN_A_NETWORK = 48  # Rounding in a hidden layer leaves an exact tie to chance.
 _NO_SCORES = 1e18  # The gap of a point without an answer. It is larger than any other.
 
 
 def ties(grid: Grid, most: int, rng: np.random.Generator) -> Rows:
-    """A row on the border of each class, as far as about `most` searches find them."""
+    """For each class, a tie that it loses to an earlier one, if about `most` searches find it."""
     head = grid.device.model.head
     found: dict[int, Points] = {}
     if isinstance(head, Largest | Vote) and grid.chain is grid.device.chain and not grid.whole:
         pool = grid.points(grid.scatter(_SAMPLES, rng))
         labels = grid.run(pool).labels
         pool, labels = pool[labels >= 0], labels[labels >= 0]
-        classes = np.unique(labels)
-        tries = _TRIES_IN_A_NETWORK if grid.chain.layers[1:] else _MOST_TRIES
-        for tried, label in enumerate(np.resize(classes, min(most, tries)).tolist()):
-            if len(classes) < 2 or (found and tried >= _TRIES * len(classes)):
+        later = np.unique(labels)[1:]
+        tries = min(most, _TRIES_IN_A_NETWORK if grid.chain.layers[1:] else _MOST_TRIES)
+        for tried, label in enumerate(np.resize(later, tries).tolist() if len(later) else []):
+            if found and tried >= _TRIES * len(later):
                 break
             if label in found:
                 continue
-            ends = _border(grid, *(rng.choice(pool[k]) for k in (labels == label, labels != label)))
+            ends = _border(grid, *(rng.choice(pool[k]) for k in (labels == label, labels < label)))
             if (border := grid.run(ends)).answered.all():
                 zeros = grid.zeros(partial(_gaps, grid, head.tie(border)), ends[0], rng)
                 for point in zeros[np.isin(grid.run(zeros).labels, border.labels)][:1]:
-                    found[label] = point
+                    found[border.labels.max()] = point
     return grid.at(np.reshape(list(found.values()), (-1, grid.width)))
 
 

@@ -31,13 +31,17 @@ LIMITS = {
     "marker": r"(?<=reading.bits == )UINT32_C\(\w+\)",
     "gate": r"(?<=novelty > )MODEL_NOVELTY_LIMIT",
 }
-TIES = r"((?<=if \()scores\[i\]|scores\[0\]|\(int32_t\)model_bits_\(scores\)|\*scores\+\+|own) > (0|most)"
+TIES = r"((?<=if \()scores\[\w\]|scores\[0\]|\S+bits_\(scores\)|\*scores\+\+|own) > (0|most)"
 READS = """
 int site = -1, step;
 #define FAULT(number) (site == (number) ? step : 0)
 #define MODEL_INT_(type, table, i) ((int32_t)(table)[i] + FAULT(table##_site + (int)(i)))
 #define MODEL_FLOAT_(table, i) moved((table)[i], FAULT(table##_site + (int)(i)))
-static float moved(float x, int by) { union { float f; int i; } u = {x}; u.i += x ? by : 0; return u.f; }
+static float moved(float x, int by) {
+    union { float f; int i; } u = {x};
+    u.i += x ? by : 0;
+    return u.f;
+}
 """
 ENTRY = """
 void all{entry}(const {type} *x, int rows, int32_t *out) {{
@@ -133,7 +137,7 @@ SHAPES = {
     "binary": {"features": 8, "classes": 2, "gaps": 2, "unused": 1, "markers": (-9999.0,)},
     "integers": {"features": 4, "classes": 4, "kinds": COUNTS},
     "voting": {"features": 4, "classes": 3, "vote": True},
-    "hidden": {"features": 4, "classes": 2, "hidden": 3},
+    "hidden": {"features": 4, "classes": 2, "hidden": 6},
     "deep": {"features": 6, "classes": 3, "hidden": (8, 6, 4)},
     "regression": {"features": 5, "classes": 0, "hidden": (8, 4)},
 }

@@ -215,7 +215,7 @@ def test_what_answers_in_place_of_the_harness_is_named(cli, respond, words):
 
 
 def mock(result=bytes(20), more=b"", **about):
-    """A device that says `about` itself, answers each row with `result` and each READ with `more`."""
+    """A device that answers each row with `result`, and each READ with `more`."""
     about = About(1, 0, 0, 63, DEVICE.fingerprint, 6, 3)._replace(**about)
 
     def respond(data):
