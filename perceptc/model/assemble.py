@@ -24,7 +24,8 @@ MOST_ROWS = 20_000
 _FEWEST_ROWS = 2_000  # Large models are measured on fewer rows, down to this,
 _MOST_PRODUCTS = 50_000_000  # so that it takes about this many products.
 _ROWS_OF_A_CLASS = 200
-_GOOD_AGREEMENT = 0.99  # Below this, a format tries again with narrower ranges.
+# A format keeps its first rounding if that agrees this well, and otherwise the next that passes.
+_GOOD_AGREEMENT = {"int16": 0.999, "int8": 0.99, "float32": 0}
 
 
 def assemble(
@@ -64,11 +65,11 @@ def assemble(
     rounded: dict[Format, Chain] = {}
     measured = dict.fromkeys(FORMATS, Agreement(0.0))
     for format in FORMATS:
-        for chain in candidates(format):
+        for tried, chain in enumerate(candidates(format)):
             agreement = parts.head.agreement(trained, ungated.run(rows, chain))
             if format not in rounded or _merit(agreement) > _merit(measured[format]):
                 rounded[format], measured[format] = chain, agreement
-            if _merit(agreement) >= (True, _GOOD_AGREEMENT):
+            if _merit(measured[format]) >= (True, 0 if tried else _GOOD_AGREEMENT[format]):
                 break
     return Model(
         **{each.name: getattr(parts, each.name) for each in fields(Parts)},

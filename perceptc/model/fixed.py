@@ -23,10 +23,12 @@ class Room(NamedTuple):
     """In training ranges, below the lowest reading and above the highest."""
     units: float
     """As a multiple of each hidden unit's largest output."""
+    short_weights: bool = False
+    """Nine weights in ten fit 12 bits, which RV32 holds in one instruction."""
 
 
 ROOMS: dict[Format, tuple[Room, ...]] = {
-    "int16": (Room(2, 4), Room(0.5, 2)),
+    "int16": (Room(2, 4, short_weights=True), Room(2, 4), Room(0.5, 2)),
     "int8": (Room(0.5, 1.5), Room(0.2, 1.25)),
 }
 
@@ -49,7 +51,7 @@ def round_parts(parts: Parts, peaks: Sequence[Floats], format: Format, room: Roo
     scales = choose.input_scales(
         features, layers[0].weights, input_top(len(used), bits), room.readings
     )
-    limit = 2 ** (bits - 1) - 1  # Never -32768: two such products wrap a dual multiply.
+    limit = 127 if bits == 8 else 16383  # AVR adds a weight to an input in 16 bits.
 
     # What is known about the inputs of the layer that is being rounded:
     steps = np.array([2.0**-scale.shift for scale in scales])
@@ -61,6 +63,8 @@ def round_parts(parts: Parts, peaks: Sequence[Floats], format: Format, room: Roo
     for number, layer in enumerate(layers):
         weights = _tamed(layer.weights * steps, constant)
         gains = largest_gains(weights, layer.bias - weights @ means, top, limit)
+        if room.short_weights:
+            gains = np.fmin(gains, 2047 / np.quantile(np.abs(weights), 0.9, axis=1))
         shift, next_top = 0, input_top(len(gains), bits)
         if number == len(layers) - 1:
             gains[:] = parts.head.gain(float(gains.min()))

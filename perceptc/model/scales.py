@@ -88,8 +88,8 @@ def place(wanted: Range, shift: int, top: int) -> Scale:
     half = (top + 1) // 2
     if max(-low, high) < half - 1:
         return Scale(shift, -half, top)
-    # Spare steps allow a round offset, which takes fewer instructions to load.
-    grain = 1 << max(int(top - (high - low)).bit_length() - 2, 0)
+    # A round offset takes fewer instructions to load, and fewer bytes in a table.
+    grain = 1 << max(int(top - (high - low)).bit_length() - 2, 3 if top == 255 else 0)
     return Scale(shift, round((low + high - top) / 2 / grain) * grain, top)
 
 
