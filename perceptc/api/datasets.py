@@ -5,33 +5,31 @@ from typing import Any
 
 import numpy as np
 
-from perceptc.api.outputs import keep_inputs
 from perceptc.data.dataset import Dataset
 from perceptc.data.read import Sources, read_training
 from perceptc.data.sets.blobs import blobs
 from perceptc.data.sets.bundled import BUNDLED, bundled_path
 from perceptc.data.sets.fetch import download
-from perceptc.data.split import stratified_split
+from perceptc.data.split import split_rows
 from perceptc.data.write import csv_of
 from perceptc.errors import InputError
-from perceptc.files import StrPath, replacing, write
+from perceptc.files import StrPath, check_output, replacing, write
 
 
-def save_bundled(name: str, output: StrPath) -> None:
+def save_bundled(name: str, output: StrPath, *, force: bool = False) -> None:
     """Write a bundled set as CSV."""
     if name not in BUNDLED:
         raise InputError(f"There is no bundled set {name!r}. Choose from {', '.join(BUNDLED)}.")
-    write(output, bundled_path(name).read_bytes())
+    _save(output, bundled_path(name).read_bytes(), force)
 
 
-def save_blobs(output: StrPath, **shape: Any) -> None:
+def save_blobs(output: StrPath, *, force: bool = False, **shape: Any) -> None:
     """Write two clouds of points as CSV. The keywords are those of `blobs`."""
     X, y = blobs(**shape)
     names = tuple(f"x{number}" for number in range(1, X.shape[1] + 1))
-    with replacing(output) as file:
-        file.writelines(
-            csv_of(Dataset(X, y, (0, 1), names, (None,) * len(names)), np.arange(len(y)))
-        )
+    _save(
+        output, csv_of(Dataset(X, y, (0, 1), names, (None,) * len(names)), np.arange(len(y))), force
+    )
 
 
 def split_files(
@@ -41,27 +39,31 @@ def split_files(
     *,
     holdout: float = 0.25,
     seed: int = 0,
+    force: bool = False,
     **reading: Any,
 ) -> tuple[Dataset, int]:
     """Write the share `holdout` of each class to `test`, and the rest to `train`.
 
     Returns what was read, and the number of rows held out. Other keywords go to the reader.
     """
-    keep_inputs(train, data)
-    keep_inputs(test, data)
     if os.path.realpath(train) == os.path.realpath(test):
         raise InputError(f"Both parts would be written to {train}. Give each a name of its own.")
     dataset = read_training(data, **reading)
-    assert dataset.y is not None
-    kept, held = stratified_split(dataset.y, holdout, seed)
-    if not len(held):
-        raise InputError("No class has a second row, so there is nothing to hold out.")
+    kept, held = split_rows(dataset, holdout, seed)
+    training, testing = csv_of(dataset, kept), csv_of(dataset, held)
+    for path, content in ((train, training), (test, testing)):
+        check_output(path, content, data, reading.get("labels"), force=force)
     with replacing(train) as train_file, replacing(test) as test_file:
-        train_file.writelines(csv_of(dataset, kept))
-        test_file.writelines(csv_of(dataset, held))
+        train_file.write(training)
+        test_file.write(testing)
     return dataset, len(held)
 
 
-def fetch(name: str, output: StrPath, url: str | None = None) -> None:
+def fetch(name: str, output: StrPath, url: str | None = None, *, force: bool = False) -> None:
     """Download banknote, sonar or pima, and write it as CSV. `url` names a mirror."""
-    write(output, download(name, url))
+    _save(output, download(name, url), force)
+
+
+def _save(output: StrPath, content: bytes, force: bool) -> None:
+    check_output(output, content, force=force)
+    write(output, content)

@@ -4,28 +4,40 @@ from collections.abc import Callable
 
 import click
 
-from perceptc.cli._options import F, stack
+from perceptc.cli._options import PATH, F, stack
 
-_ALWAYS = [
+
+def _list(ctx: click.Context, param: click.Parameter, text: str | None) -> list[str] | None:
+    import csv
+
+    return None if text is None else next(csv.reader([" ".join(text.splitlines())]))
+
+
+_COLUMNS = [
     click.option("--label", metavar="COL", help="The column of labels, if it is not found."),
     click.option("--drop", metavar="COL", multiple=True, help="Leave a column out. Repeatable."),
+]
+_TRAINING = [
+    click.option("--keep", metavar="COL", multiple=True, help="Take a column as it is."),
+    click.option("--classes", metavar="A,B,...", callback=_list, help="Fix the classes' order."),
+]
+_LABELS = [
+    click.option("--file-labels", is_flag=True, default=None, help="The files name the classes."),
+    click.option("--normal", metavar="LABEL", multiple=True, help="A healthy row's label."),
+]
+_FILES = [
+    click.option("--labels", type=PATH, metavar="FILE", multiple=True, help="A file of labels."),
+    click.option("--missing", metavar="VALUE", multiple=True, help="A reading that means none."),
+    click.option("--axes", type=int, metavar="N", help="Each line is a window of N axes in turn."),
+    click.option("--rate", type=float, metavar="HZ", help="Samples a second."),
     click.option("--header/--no-header", default=None, help="Whether the first row is names."),
     click.option("--delimiter", metavar="MARK", help="Between fields: tab, space, ';' and so on."),
     click.option("--decimal", metavar="point|comma", help="The decimal mark."),
     click.option("--encoding", metavar="NAME", help="The text encoding, such as cp1252."),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
 ]
-_KEEP = click.option(
-    "--keep", metavar="COL", multiple=True, help="Use a column that looks like a clock or an ID."
-)
-_FILE_LABELS = click.option(
-    "--file-labels", is_flag=True, default=None, help="Take the classes from the file names."
-)
 
 
 def options(training: bool = False, labelled: bool = False) -> Callable[[F], F]:
     """Add options that are passed under the names of the reader's keywords."""
-    chosen = (
-        _ALWAYS[:2] + [_KEEP] * training + [_FILE_LABELS] * (training or labelled) + _ALWAYS[2:]
-    )
-    return stack(*chosen)
+    return stack(*_COLUMNS, *_TRAINING * training, *_LABELS * (training or labelled), *_FILES)

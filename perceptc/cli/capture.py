@@ -7,10 +7,10 @@ import click
 
 from perceptc.cli import _options
 from perceptc.cli._listening import listening
-from perceptc.cli._output import count, note, status_line
+from perceptc.cli._output import count, note, say, status_line
 
 if TYPE_CHECKING:
-    from perceptc.api.capture import Capture
+    from perceptc.harness.capture import Capture
 
 
 @click.command(short_help="Record labelled samples from a serial port.")
@@ -42,7 +42,7 @@ def command(port: str, label: str, output: Path, columns: str | None, **options:
         )
     first, last = saved.recordings[0], saved.recordings[-1]
     numbers = f"recording {first}" if first == last else f"recordings {first} to {last}"
-    click.echo(f"Added {numbers} to {output}: {_counts(saved)}.")
+    say(f"Added {numbers} to {output}: {_counts(saved)}.")
 
 
 def _counts(saved: "Capture") -> str:

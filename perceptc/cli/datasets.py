@@ -9,7 +9,6 @@ from perceptc.cli import _options, _reading
 from perceptc.cli._output import count, note, print_json, print_table
 from perceptc.data.sets.bundled import BUNDLED
 from perceptc.data.sets.fetch import REMOTE
-from perceptc.errors import InputError
 
 _output = click.option("-o", "--output", type=_options.PATH, help="[default: NAME.csv]")
 _seed = click.option("--seed", type=click.IntRange(0), default=0, metavar="N", show_default=True)
@@ -33,12 +32,13 @@ def command(ctx: click.Context, as_json: bool) -> None:
 @command.command()
 @click.argument("name", type=click.Choice(list(BUNDLED)))
 @_output
-def save(name: str, output: Path | None) -> None:
+@_options.overwrite
+def save(name: str, output: Path | None, force: bool) -> None:
     """Write a bundled set as CSV."""
     from perceptc.api.datasets import save_bundled
 
-    output = output or _unused(f"{name}.csv", "-o")
-    save_bundled(name, output)
+    output = output or Path(f"{name}.csv")
+    save_bundled(name, output, force=force)
     note(f"Wrote {output}.")
 
 
@@ -54,11 +54,12 @@ def save(name: str, output: Path | None) -> None:
 @click.option("--dimensions", type=int, default=2, metavar="N", show_default=True)
 @_seed
 @click.option("-o", "--output", type=_options.PATH, help="[default: blobs.csv]")
+@_options.overwrite
 def blobs(output: Path | None, **shape: Any) -> None:
     """Write two clouds of points as CSV."""
     from perceptc.api.datasets import save_blobs
 
-    output = output or _unused("blobs.csv", "-o")
+    output = output or Path("blobs.csv")
     save_blobs(output, **shape)
     note(f"Wrote {output}.")
 
@@ -77,11 +78,12 @@ def blobs(output: Path | None, **shape: Any) -> None:
 )
 @_seed
 @_reading.options(training=True)
+@_options.overwrite
 def split(data: tuple[str, ...], train: Path | None, test: Path | None, **options: Any) -> None:
     """Split DATA into two CSV files, class by class."""
     from perceptc.api.datasets import split_files
 
-    train, test = train or _unused("train.csv", "--train"), test or _unused("test.csv", "--test")
+    train, test = train or Path("train.csv"), test or Path("test.csv")
     dataset, held = split_files(data, train, test, **options)
     for line in dataset.notes:
         note(line)
@@ -92,18 +94,12 @@ def split(data: tuple[str, ...], train: Path | None, test: Path | None, **option
 @click.argument("name", type=click.Choice(list(REMOTE)))
 @_output
 @click.option("--url", help="A mirror of the original file.")
-def fetch(name: str, output: Path | None, url: str | None) -> None:
+@_options.overwrite
+def fetch(name: str, output: Path | None, url: str | None, force: bool) -> None:
     """Download a classic set, and write it as CSV."""
     from perceptc.api import datasets
 
-    output = output or _unused(f"{name}.csv", "-o")
+    output = output or Path(f"{name}.csv")
     note(f"Fetching {url or REMOTE[name].url}")
-    datasets.fetch(name, output, url)
+    datasets.fetch(name, output, url, force=force)
     note(f"Wrote {output}: {REMOTE[name].about}.")
-
-
-def _unused(name: str, option: str) -> Path:
-    """A file name that the user did not choose. Data that is there may be their only copy."""
-    if Path(name).exists():
-        raise InputError(f"{name} exists. To replace it, or to write elsewhere, give {option}.")
-    return Path(name)

@@ -10,7 +10,7 @@ import click
 
 from perceptc.cli import _options
 from perceptc.cli._listening import listening
-from perceptc.cli._output import note
+from perceptc.cli._output import note, say
 from perceptc.errors import ToolError
 
 
@@ -37,7 +37,7 @@ def command(
                 continue
             tally[label] += 1
             facts = {"seconds": round(seconds, 3), "label": label}
-            click.echo(json.dumps(facts) if as_json else f"{seconds:8.2f} s  {label}")
+            say(json.dumps(facts) if as_json else f"{seconds:8.2f} s  {label}")
             if tally.total() == count:
                 break
     if not tally:

@@ -49,6 +49,7 @@ class Dataset:
     """Says which files' clocks disagree about the rate, if any do. Windows cannot be cut then."""
     targets: NDArray[np.float64] | None = None
     """For a regression, the number to estimate for each row. There are then no classes."""
+    target_unit: str | None = None
 
     def named_like(self, features: Sequence[Feature]) -> tuple[Feature, ...]:
         """Give the statistics of the columns their names, categories, units and markers."""
@@ -65,10 +66,6 @@ class Dataset:
                 features, self.names, self.categories, units, strict=True
             )
         )
-
-    @property
-    def gaps(self) -> int:
-        return self.missing_values
 
     @property
     def missing_values(self) -> int:

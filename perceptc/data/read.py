@@ -1,4 +1,4 @@
-"""The last stage: gives each column of a table its part, to train a model or to run one."""
+"""Reads data files into a `Dataset`, to train a model or to run one."""
 
 import os
 from collections.abc import Sequence
@@ -6,28 +6,37 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from perceptc.data.cells import UNLISTED
-from perceptc.data.columns import Columns
 from perceptc.data.dataset import Dataset
-from perceptc.data.features import into_matrix
-from perceptc.data.labels import Labels, find_label, model_labels, training_labels
-from perceptc.data.load import Loader, Progress
-from perceptc.data.matching import Wanted, match
-from perceptc.data.options import ColumnRef, Options
-from perceptc.data.source import is_bundled
-from perceptc.data.spelling import listed, quoted
+from perceptc.data.infer import answers, normal, recordings
+from perceptc.data.infer.answers import Answers
+from perceptc.data.infer.axes import unfolded
+from perceptc.data.infer.columns import Columns
+from perceptc.data.infer.features import into_matrix
+from perceptc.data.infer.label import find_label
+from perceptc.data.infer.markers import check_extremes
+from perceptc.data.infer.matching import Wanted, check_unit, match, match_windows
+from perceptc.data.infer.timing import common_rate
+from perceptc.data.load import load
+from perceptc.data.options import ColumnRef, Options, as_list
+from perceptc.data.sources import is_bundled
+from perceptc.data.spelling import quoted, shown
 from perceptc.data.table import Table, column_names, locate
-from perceptc.data.values import values_of
 from perceptc.errors import InputError
 from perceptc.files import StrPath
+from perceptc.model.heads import Task
 from perceptc.model.trained import Model
+from perceptc.progress import Progress
 
 Sources = StrPath | Sequence[StrPath]
-"""Files, `-` for standard input, or the name of a bundled set."""
-RECORDING = "recording"
-"""The column that numbers the takes in a captured file."""
+"""Files, folders, zip archives, `-` for standard input, or the name of a bundled set."""
+
+_TASKS = {
+    "classify": (find_label, answers.training_classes),
+    "regress": (answers.find_target, answers.targets),
+    "anomaly": (normal.find_state, normal.healthy_rows),
+}
+"""For each task, what finds the label's column and what reads it."""
 
 
 def read_training(
@@ -35,29 +44,43 @@ def read_training(
     label: ColumnRef | None = None,
     drop: Sequence[ColumnRef] = (),
     *,
+    task: Task = "classify",
     progress: Progress | None = None,
     **more: Any,
 ) -> Dataset:
-    """Read labelled data, and choose its features. `more` are the other fields of `Options`."""
+    """Read data to learn from, and choose its features. `more` are the fields of `Options`."""
     options = Options(label, drop, **more)
-    table = Loader(options, progress=progress).load(_paths(sources))
+    _check_task(task, options)
+    find, read = _TASKS[task]
+    table = load([*map(os.fspath, as_list(sources))], options, progress)
     given, spare = _given(table, options)
-    columns = Columns(table, spare, {table.find(ref, "--keep") for ref in options.keep})
+    columns = Columns(table, spare, {table.find(ref, "keep") for ref in options.keep})
     target = given.get("label")
-    if target is None and not options.file_labels:
-        target = find_label(table, columns.reasons)
-    columns.settle(target)
+    whole_windows = (options.axes or 1) > 1 and len(columns.chosen) % (options.axes or 1) == 0
+    if target is None and not (options.file_labels or whole_windows):
+        target = find(table, columns)
+    columns.settle(target, options.markers)
     table.check()
-    labels = training_labels(table, target)
-    features = columns.features(target, labels[1])
+    found = read(table, target, options)
+    features = columns.features(target, found.y)
     wanted = Wanted(
         tuple(column_names([table.names[at] + (f"={c.value}" if c else "") for at, c in features])),
         tuple(category for _, category in features),
-        labels[0],
+        found.classes,
         None if target is None else table.names[target],
         table.named,
+        task=task,
     )
-    return _dataset(table, wanted, [column for column, _ in features], labels, given)
+    dataset = _dataset(table, wanted, [at for at, _ in features], target, found, given, options)
+    readings = {
+        j: table.names[at] for j, (at, c) in enumerate(features) if not c and at not in columns.kept
+    }
+    check_extremes(dataset.X, readings, dataset.y)
+    if dataset.targets is not None and target not in columns.kept:
+        check_extremes(
+            dataset.targets.astype(np.float32)[:, None], {0: str(dataset.label_column)}, None
+        )
+    return unfolded(dataset, options.axes) if options.axes else dataset
 
 
 def read_for(
@@ -69,63 +92,103 @@ def read_for(
     progress: Progress | None = None,
     **more: Any,
 ) -> Dataset:
-    """Read a model's features and, if `labelled`, each row's index among its classes.
+    """Read a model's features and, if `labelled`, what it should answer for each row.
 
     With `aligned`, which is for unlabelled reading, a damaged row keeps its place as infinities.
     """
     wanted = model if isinstance(model, Wanted) else _wanted(model)
     options = Options(**more)
-    exact = [wanted.label_column, wanted.group_column]
-    table = Loader(options, wanted.sources, exact, progress).load(_paths(sources))
+    _check_task(wanted.task, options)
+    texts = [category.column for category in wanted.categories if category]
+    exact = [wanted.label_column, wanted.group_column, *dict.fromkeys(texts)]
+    table = load([*map(os.fspath, as_list(sources))], options, progress, wanted.sources, exact)
     if options.group is None and locate(wanted.group_column or "", table.names) is not None:
         options.group = wanted.group_column
     given, spare = _given(table, options)
-    columns, target = match(table, wanted, spare, given.get("label"))
-    for column, category in zip(columns, wanted.categories, strict=True):
-        if column is not None and category is None:
-            table.skip_texts(column)
+    channels = wanted.names
+    if options.axes:
+        wanted, columns, target = match_windows(
+            table, wanted, spare, given.get("label"), options.axes
+        )
+    else:
+        columns, target = match(table, wanted, spare, given.get("label"))
+    for at, column in enumerate(columns):
+        if column is not None and wanted.categories[at] is None:
+            check_unit(table, column, wanted.units[at] if wanted.units else None)
+            markers = (*(wanted.markers[at] if wanted.markers else ()), *options.markers)
+            table.settle_numbers(column, markers, finite=False)
     table.check()
-    labels = None
+    found = Answers(wanted.classes)
     if labelled:
-        labels = model_labels(table, None if options.file_labels else target, wanted.classes)
-    if target is not None:
-        given["label"] = target
-    dataset = _dataset(table, wanted, columns, labels, given)
+        spare = [column for column in spare if column not in {*columns}]
+        found = _expected(table, wanted, None if options.file_labels else target, spare, options)
+    dataset = _dataset(table, wanted, columns, target, found, given, options)
+    if options.axes:
+        return replace(unfolded(dataset, options.axes), names=channels)
     if not aligned or (places := table.places()).all():
         return dataset
     X = np.full((len(places), len(columns)), np.inf, np.float32)
     X[places] = dataset.X
-    return replace(dataset, X=X, starts=np.flatnonzero(places)[dataset.starts], groups=None)
+    starts = np.flatnonzero(places)[dataset.starts]
+    return replace(dataset, X=X, starts=starts, groups=None, weights=None)
 
 
-def _paths(sources: Sources) -> list[str]:
-    return [
-        os.fspath(s) for s in ([sources] if isinstance(sources, str | os.PathLike) else sources)
-    ]
+def _check_task(task: Task, options: Options) -> None:
+    if task not in _TASKS:
+        raise InputError(f"`task` takes classify, regress or anomaly, not {quoted(task)}.")
+    if options.classes and task != "classify":
+        raise InputError("Only `task='classify'` has `classes`.")
+    if options.normal and task != "anomaly":
+        raise InputError("Only `task='anomaly'` has `normal` rows.")
 
 
 def _wanted(model: Model) -> Wanted:
-    names = tuple(feature.name for feature in model.inputs)
-    categories = tuple(feature.category for feature in model.inputs)
-    group = model.window.group_column if model.window else None
+    inputs, frontend = model.inputs, model.frontend
     return Wanted(
-        names, categories, model.classes, model.frontend.label_column, model.frontend.named, group
+        names=tuple(feature.name for feature in inputs),
+        categories=tuple(feature.category for feature in inputs),
+        classes=model.classes,
+        label_column=frontend.label_column,
+        named=frontend.named,
+        group_column=model.window.group_column if model.window else None,
+        units=tuple(feature.unit for feature in inputs),
+        markers=tuple(feature.markers for feature in inputs),
+        task=model.task,
+        label_unit=getattr(model.head, "unit", None),
     )
 
 
+def _expected(
+    table: Table, wanted: Wanted, target: int | None, spare: list[int], options: Options
+) -> Answers:
+    """What a model should answer for each row."""
+    if wanted.task == "classify":
+        return answers.model_classes(table, target, wanted.classes)
+    if wanted.task == "regress":
+        check_unit(table, target, wanted.label_unit)
+        return answers.targets(table, target, options)
+    if target is None and not options.file_labels:
+        target = normal.find_state(table, Columns(table, spare, set()))
+    return normal.states(table, target, options)
+
+
 def _given(table: Table, options: Options) -> tuple[dict[str, int], list[int]]:
-    """The columns to which the user gave a part, and those that are neither these nor dropped."""
+    """The columns that have a part already, and those that are neither these nor dropped."""
     refs = {"label": options.label, "group": options.group, "weight": options.weight}
-    given = {part: table.find(ref, f"--{part}") for part, ref in refs.items() if ref is not None}
-    dropped = {table.find(ref, "--drop") for ref in options.drop}
+    given = {part: table.find(ref, part) for part, ref in refs.items() if ref is not None}
+    dropped = {table.find(ref, "drop") for ref in options.drop}
     if given.get("label") in dropped:
-        raise InputError("--label and --drop name the same column. Leave out one of them.")
+        raise InputError("`label` and `drop` name the same column. Leave out one of them.")
     if dropped:
-        names = [quoted(table.names[column]) for column in sorted(dropped)]
-        table.notes.append(f"Left out {listed(names)}, as asked.")
-    if "weight" in given:
-        table.skip_texts(given["weight"])
-        table.skip(np.flatnonzero(np.isnan(table.cells[:, given["weight"]])), "without a weight")
+        table.notes.append(
+            f"Left out {shown([table.names[c] for c in sorted(dropped)])}, as asked."
+        )
+    if table.label is not None and table.label not in dropped:
+        given.setdefault("declared" if options.file_labels else "label", table.label)
+    if (weight := given.get("weight")) is not None:
+        table.settle_numbers(weight, (), finite=True)
+        table.skip(np.flatnonzero(np.isnan(table.cells[:, weight])), "without a weight")
+        table.weights = table.cells[:, weight].astype(np.float64)
     return given, sorted(set(range(len(table.names))) - dropped - set(given.values()))
 
 
@@ -133,40 +196,54 @@ def _dataset(
     table: Table,
     wanted: Wanted,
     columns: Sequence[int | None],
-    labels: Labels | None,
+    target: int | None,
+    found: Answers,
     given: dict[str, int],
+    options: Options,
 ) -> Dataset:
+    """Gather the used rows. This spends the table."""
     table.check()
     used, group = table.used, given.get("group")
-    y = None if labels is None else labels[1][used]
-    if group is not None and (table.bits(group) == UNLISTED).any():
-        raise InputError(f"--group: {quoted(table.names[group])} has too many different values.")
-
-    def numbered(column: int | None) -> NDArray[np.intp] | None:
-        if column is None:
-            return None
-        index = values_of(table, column).index[used]
-        return index - int(index.min())  # Gaps, which are -1, make a value of their own.
-
-    breaks, groups = table.breaks(), numbered(group)
-    classes = numbered(given.get("label")) if y is None else y
-    for marks in (classes, groups, numbered(locate(RECORDING, table.names))):
-        if marks is not None:
-            breaks[1:] |= marks[1:] != marks[:-1]
-    weights = table.cells[used, given["weight"]].astype(np.float64) if "weight" in given else None
-    source = table.files[0].source
+    y = None if found.y is None else found.y[used]
+    measured = {table.names[column] for column in (*columns, target) if column is not None}
+    for file in table.files:
+        file.clock = (
+            None if options.axes or (file.clock and file.clock.column in measured) else file.clock
+        )
+    unused = [at for at, name in enumerate(table.names) if name not in measured]
+    groups = recordings.identified(table, unused)
+    marks = [y, recordings.in_stretches(groups)]
+    if y is None and target is not None and wanted.task == "classify":
+        marks.append(recordings.by_value(table, target))
+    if group is not None:
+        marks.append(groups := recordings.by_value(table, group))
+    starts = recordings.starts(table, marks)
+    if groups is None and (len(table.files) > 1 or table.signals) and not options.axes:
+        groups = recordings.takes(table)
+    rate, mixed_rates = common_rate(table.files, options.rate)
+    units = tuple(
+        None if c or at is None else table.units[at]
+        for at, c in zip(columns, wanted.categories, strict=True)
+    )
+    source = table.files[0].source.name
     return Dataset(
         X=into_matrix(table, columns, wanted.categories),
         y=y,
-        classes=wanted.classes,
+        classes=found.classes,
         names=wanted.names,
         categories=wanted.categories,
         label_column=wanted.label_column,
         named=wanted.named,
-        notes=(*table.notes, *(note for file in table.files for note in file.notes())),
+        notes=table.all_notes(),
         bundled=source if len(table.files) == 1 and is_bundled(source) else None,
-        starts=np.flatnonzero(breaks),
-        groups=groups,
+        starts=starts,
+        groups=groups if groups is not None and (group is not None or groups.any()) else None,
         group_column=None if group is None else table.names[group],
-        weights=weights,
+        weights=None if table.weights is None else table.weights[used],
+        units=units if any(units) else (),
+        markers=options.markers,
+        rate=rate,
+        mixed_rates=mixed_rates,
+        targets=None if found.targets is None else found.targets[used],
+        target_unit=None if found.targets is None or target is None else table.units[target],
     )

@@ -9,6 +9,15 @@ NOT_DATA = "that held no data"
 _SHOWN = 10
 
 
+class NoDataError(InputError):
+    """A file holds no rows. Among several files, it is left out with a note."""
+
+    def __init__(self, message: str, empty: bool = True) -> None:
+        super().__init__(message)
+        self.empty = empty
+        """It was meant to hold rows, and is not some other kind of file."""
+
+
 @dataclass
 class Skips:
     """The lines of one file that were skipped, by reason, and what else its reader should say."""
@@ -16,8 +25,7 @@ class Skips:
     source: str
     faults: int = 0
     """Damaged rows, and repeated interruptions. Titles, comments and headers are neither."""
-    code_page: str | None = None
-    """The encoding, if it had to be guessed."""
+    remarks: list[str] = field(default_factory=list)
     ragged: list[int] = field(default_factory=list)
     """The lines that were meant as rows, but have too few or too many fields."""
     _counts: Counter[str] = field(default_factory=Counter)
@@ -41,15 +49,17 @@ class Skips:
         if self.faults > max(3, rows / 10) or self.faults > rows / 5:
             raise InputError(
                 f"{self.source} has too many bad lines to skip ({self.faults:,} bad, {rows:,} "
-                f"good), such as {self._first_fault}. Mend or delete them, --drop a column that "
-                "is at fault, or name the --delimiter or the --decimal mark."
+                f"good), such as {self._first_fault}. Mend or delete them, leave out a column "
+                "that is at fault with `drop`, or give the `delimiter` or the `decimal` mark."
             )
-        if not rows:
-            raise InputError(" ".join([f"{self.source} has no rows of data.", *self.notes()]))
+
+    @property
+    def count(self) -> int:
+        """How many lines were skipped."""
+        return self._counts.total()
 
     def notes(self) -> list[str]:
-        guess = f"Read {self.source} as {self.code_page}. If letters look wrong, give --encoding."
-        notes = [guess] if self.code_page else []
+        notes = list(self.remarks)
         for reason, count in self._counts.items():
             lines = "line" if count == 1 else "lines"
             shown = ", ".join(self._lines[reason]) + (", ..." if count > _SHOWN else "")

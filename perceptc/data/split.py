@@ -3,7 +3,28 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from perceptc.data.dataset import Dataset
 from perceptc.errors import InputError
+
+
+def split_rows(
+    dataset: Dataset, fraction: float, seed: int
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Split class by class, and keep each recording whole if every class has several."""
+    y = np.zeros(len(dataset.X), np.intp) if dataset.y is None else dataset.y
+    groups = dataset.groups
+    if (
+        groups is None
+        or np.bincount(np.unique(groups * (y.max() + 1) + y) % (y.max() + 1)).min() < 2
+    ):
+        groups = np.arange(len(y))
+    _, first, units = np.unique(groups, return_index=True, return_inverse=True)
+    strata = y[first]
+    strata[units[strata[units] != y]] = -1  # Recordings of several classes are split together.
+    held = np.isin(units, stratified_split(strata, fraction, seed)[1])
+    if not held.any():
+        raise InputError("No class has a second row, so there is nothing to hold out.")
+    return np.flatnonzero(~held), np.flatnonzero(held)
 
 
 def stratified_split(

@@ -1,21 +1,24 @@
 """The cells of one or more files, before any column has a meaning."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptc.data.cells import GAP, Vocabulary
+from perceptc.data.cells import MISSING, Vocabulary
 from perceptc.data.options import ColumnRef
 from perceptc.data.skips import Skips
-from perceptc.data.spelling import is_gap, key, listed, quoted
+from perceptc.data.sources import Source
+from perceptc.data.spelling import is_missing, key, listed, quoted, shown
 from perceptc.errors import InputError
 from perceptc.model.limits import MAX_CLASSES
+from perceptc.model.sampling import sample_rows
 
+_SAMPLE = 1000
 _MADE_UP = re.compile(r"column([1-9]\d{0,5})")
 
 
@@ -56,6 +59,29 @@ def locate(ref: ColumnRef, names: Sequence[str]) -> int | None:
     return index
 
 
+class Clock(NamedTuple):
+    """What a column of times says of a file's samples."""
+
+    column: str
+    jumps: NDArray[np.intp]
+    """The rows before which samples were dropped, or time went back."""
+    rate: float | None
+
+
+@dataclass(eq=False)
+class File:
+    """One file's share of a table."""
+
+    source: Source
+    skips: Skips
+    rows: int
+    rate: float | None = None
+    """Samples a second, if the format states them."""
+    clock: Clock | None = None
+    labels: Sequence[str] | None = None
+    """The label of each row, or one for all, where they are kept apart from the readings."""
+
+
 @dataclass(eq=False)
 class Table:
     """Rows are never removed: `used` marks those that no stage has skipped."""
@@ -64,21 +90,31 @@ class Table:
     named: bool
     cells: NDArray[np.float32]
     wordy: list[bool]
-    """Per column, whether any cell may be other than a finite number or a gap."""
+    """Per column, whether any cell may be other than a finite number or a missing value."""
+    units: list[str | None]
     vocabulary: Vocabulary
     lines: NDArray[np.int64]
-    files: list[Skips]
-    sizes: list[int]
-    """The number of rows from each file."""
-    sparse: bool = False
+    files: list[File]
+    empty: list[Source] = field(default_factory=list)
+    """Files that were left out, because they have no rows."""
     notes: list[str] = field(default_factory=list)
+
+    # What some formats declare, so that it need not be inferred:
+    label: int | None = None
+    signals: bool = False
+    """Every column but the label is a sensor's channel."""
+    nominal: frozenset[str] = frozenset()
+    """The columns whose numbers are only names."""
+    sparse: bool = False
+    """A column that is absent holds zeros."""
+    weights: NDArray[np.float64] | None = None
 
     def __post_init__(self) -> None:
         self.used = np.ones(len(self.cells), bool)
 
     @property
     def source(self) -> str:
-        return listed([file.source for file in self.files], 3)
+        return listed([file.source.name for file in self.files], 3)
 
     @cached_property
     def index_columns(self) -> int:
@@ -90,20 +126,36 @@ class Table:
         """The index of the column that an option names."""
         index = locate(ref, self.names)
         if index is None:
-            known = listed(list(map(quoted, self.names)), 20) if self.named else "not named"
+            known = shown(self.names, 20) if self.named else "not named"
             raise InputError(
-                f"{option}: there is no column {quoted(ref)} in {self.source}. Give a name or a "
+                f"`{option}`: there is no column {quoted(ref)} in {self.source}. Give a name or a "
                 f"position from 1 to {len(self.names)}. The columns are {known}."
             )
         return index
 
+    def parts(self) -> Iterator[tuple[File, slice]]:
+        """Each file, and its rows."""
+        start = 0
+        for file in self.files:
+            yield file, slice(start, start + file.rows)
+            start += file.rows
+
     def file_of(self) -> NDArray[np.intp]:
         """Each row's index in `files`."""
-        return np.repeat(np.arange(len(self.sizes)), self.sizes)
+        return np.repeat(np.arange(len(self.files)), [file.rows for file in self.files])
 
     def distinct(self, column: int) -> tuple[NDArray[np.uint32], NDArray[np.intp]]:
         """The bits of the different cells in a column's used rows, and the count of each."""
         return np.unique(self.bits(column)[self.used], return_counts=True)
+
+    @cached_property
+    def sample(self) -> NDArray[np.intp]:
+        """Rows from all over the table, for a first look that costs little."""
+        return sample_rows(len(self.cells), _SAMPLE)
+
+    def variety(self, column: int) -> int:
+        """How many different cells a column has in the sample."""
+        return len(np.unique_counts(self.bits(column)[self.sample]).values)
 
     def is_varied(self, column: int) -> bool:
         """Whether a column has far too many different cells to be classes, however spelt."""
@@ -116,64 +168,64 @@ class Table:
         """A column's cells as they are if spelling is no matter, so that 007 is 7."""
         cells = self.cells[:, column]
         if self.wordy[column] and (numbers := self.vocabulary.numbers):
-            cells, rows = cells.copy(), np.flatnonzero(np.isin(self.bits(column), list(numbers)))
+            cells, rows = cells.copy(), np.flatnonzero(np.isnan(cells))
+            bits, inverse = np.unique(self.bits(column)[rows], return_inverse=True)
+            values = bits.view(np.float32)
             with np.errstate(over="ignore"):
-                cells[rows] = [numbers[b] for b in self.bits(column)[rows].tolist()]
+                for at, each in enumerate(bits.tolist()):
+                    if each in numbers:
+                        values[at] = numbers[each]
+            cells[rows] = values[inverse]
         return cells
 
-    def as_numbers(self, column: int) -> None:
-        """Settle that spelling is no matter in a column."""
+    def settle_numbers(self, column: int, markers: Sequence[float], finite: bool) -> None:
+        """Take a column as numbers, so that a text is either a missing value or damage."""
+        cells, name = self.cells[:, column], quoted(self.names[column])
         if self.wordy[column]:
-            self.cells[:, column] = self.numbers(column)
-
-    def skip_texts(self, column: int) -> None:
-        """Settle that a column holds numbers, so that a text is either a gap or damage."""
-        if not self.wordy[column]:
-            return
-        self.as_numbers(column)
-        rows = np.flatnonzero(np.isnan(self.cells[:, column]))
-        bits = self.bits(column)[rows]
-        texts = [b for b in set(bits.tolist()) if not is_gap(self.vocabulary.spell(b))]
-        reason = f"with text in the number column {quoted(self.names[column])}"
-        self.skip(rows[np.isin(bits, texts)], reason, column)
-        self.bits(column)[rows] = GAP
+            cells[:] = self.numbers(column)
+            rows = np.flatnonzero(np.isnan(cells))
+            bits = self.bits(column)[rows]
+            texts = [b for b in set(bits.tolist()) if not is_missing(self.vocabulary.spell(b))]
+            self.skip(rows[np.isin(bits, texts)], f"with text in the number column {name}", column)
+            self.bits(column)[rows] = MISSING
+            if finite:
+                self.skip(np.flatnonzero(np.isinf(cells)), f"with infinity in {name}", column)
+        for marker in markers:
+            cells[cells == np.float32(marker)] = np.nan
 
     def skip(self, rows: NDArray[np.intp], reason: str, fault: int | None = None) -> None:
         """Leave rows out. They count as damaged if the cause is a `fault` in that column."""
         rows = rows[self.used[rows]]
         self.used[rows] = False
-        parts = np.split(rows, np.searchsorted(rows, np.cumsum(self.sizes)[:-1]))
-        for file, part in zip(self.files, parts, strict=True):
+        for file, span in self.parts() if len(rows) else ():
+            part = rows[rows.searchsorted(span.start) : rows.searchsorted(span.stop)]
             if fault is None or not len(part):
-                file.add(reason, self.lines[part].tolist())
+                file.skips.add(reason, self.lines[part].tolist())
             else:
                 example = quoted(self.vocabulary.spell(int(self.bits(fault)[part[0]])))
-                file.add(reason, self.lines[part].tolist(), len(part), example)
+                file.skips.add(reason, self.lines[part].tolist(), len(part), example)
 
     def check(self) -> None:
-        """Stop if any file has too many bad lines."""
-        for file, count in zip(self.files, self._counts(), strict=True):
-            file.check(count)
+        """Stop if any file has too many bad lines, or if no row is left."""
+        for file, rows in self.parts():
+            file.skips.check(int(np.count_nonzero(self.used[rows])))
+        if not self.used.any():
+            raise InputError(" ".join([f"{self.source} has no rows of data.", *self.all_notes()]))
 
-    def breaks(self) -> NDArray[np.bool_]:
-        """For each used row, whether it starts a file or follows a line that is not a used row."""
-        lines = self.lines[self.used]
-        steps = lines[1:] - lines[:-1]
-        # Some programs write a blank line after every row.
-        breaks = np.concatenate([[True], steps > (1 if (steps == 1).any() else 2)])
-        breaks[np.cumsum(self._counts())[:-1]] = True
-        return breaks
+    def all_notes(self) -> tuple[str, ...]:
+        """The notes on the table, and those on its first few files that have any."""
+        noted = [file.skips for file in self.files if file.skips.count or file.skips.remarks]
+        notes = [*self.notes, *(note for skips in noted[:10] for note in skips.notes())]
+        if rest := noted[10:]:
+            lines = sum(skips.count for skips in rest)
+            notes.append(f"{len(rest):,} more files have such notes, and {lines:,} skipped lines.")
+        return tuple(notes)
 
     def places(self) -> NDArray[np.bool_]:
         """For each line that was meant as a row, ragged ones too, whether it is a used row."""
-        parts = zip(self.files, self._by_file(self.lines), self._by_file(self.used), strict=True)
         return np.concatenate(
-            [np.insert(used, lines.searchsorted(file.ragged), False) for file, lines, used in parts]
+            [
+                np.insert(self.used[rows], self.lines[rows].searchsorted(file.skips.ragged), False)
+                for file, rows in self.parts()
+            ]
         )
-
-    def _by_file(self, rows: NDArray[Any]) -> list[NDArray[Any]]:
-        return np.split(rows, np.cumsum(self.sizes)[:-1])
-
-    def _counts(self) -> list[int]:
-        """The number of used rows from each file."""
-        return [int(np.count_nonzero(part)) for part in self._by_file(self.used)]

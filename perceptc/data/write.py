@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -21,27 +20,37 @@ def as_cell(text: object) -> str:
     return f"'{text}" if _FORMULA.match(str(text)) else str(text)
 
 
-def csv_of(dataset: Dataset, rows: NDArray[np.intp]) -> Iterator[bytes]:
-    """Yield some rows in pieces, label last. Indicators become their text column again."""
-    step = max(1, _CELLS // len(dataset.names))
+def csv_of(dataset: Dataset, rows: NDArray[np.intp]) -> bytes:
+    """Some rows, label last. Indicators become their text column again."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    names = list(_columns(dataset, rows[:1]))
+    writer.writerow(map(as_cell, names))
+    if units := dict(zip(dataset.names, dataset.units, strict=False)):
+        writer.writerow(f"({units[name]})" if units.get(name) else "" for name in names)
+    step = max(1, _CELLS // len(names))
     for start in range(0, len(rows), step):
-        columns = _columns(dataset, rows[start : start + step])
-        text = io.StringIO()
-        writer = csv.writer(text, lineterminator="\n")
-        if start == 0:
-            writer.writerow(columns)
-        writer.writerows(zip(*columns.values(), strict=True))
-        yield text.getvalue().encode()
+        writer.writerows(zip(*_columns(dataset, rows[start : start + step]).values(), strict=True))
+    return text.getvalue().encode()
 
 
 def _columns(dataset: Dataset, rows: NDArray[np.intp]) -> dict[str, NDArray[Any]]:
     columns: dict[str, NDArray[Any]] = {}
+    if dataset.groups is not None:
+        columns[dataset.group_column or "recording"] = dataset.groups[rows]
     for name, category, x in zip(dataset.names, dataset.categories, dataset.X[rows].T, strict=True):
         if category is None:
             columns[name] = np.where(np.isnan(x), "", x.astype(str))
         else:
-            otherwise = columns.get(category.column, np.where(x == 0, category.values[0], ""))
-            columns[category.column] = np.where(x == 1, category.value, otherwise)
+            otherwise = columns.get(
+                category.column, np.where(x == 0, as_cell(category.values[0]), "")
+            )
+            columns[category.column] = np.where(x == 1, as_cell(category.value), otherwise)
     if dataset.y is not None:
-        columns[dataset.label_column or "label"] = np.array(dataset.classes)[dataset.y[rows]]
+        labels = np.array([*map(as_cell, dataset.classes)])
+        columns[dataset.label_column or "label"] = labels[dataset.y[rows]]
+    if dataset.targets is not None:
+        columns[dataset.label_column or "target"] = (
+            dataset.targets[rows].astype(np.float32).astype(str)
+        )
     return columns

@@ -8,7 +8,6 @@ import sys
 import time
 import tty
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -16,7 +15,6 @@ import pytest
 from perceptc.data.read import read_training
 from perceptc.harness.port import Port
 from tests.support.cli import perceptc
-from tests.support.models import random_model
 
 LINES = b"".join(b"%d.5,-%d,3e-2\r\n" % (n, n * n % 7) for n in range(10))
 ROWS = [f"{n}.5,-{n * n % 7},3e-2" for n in range(10)]
@@ -163,7 +161,8 @@ def test_monitor_shows_labels_and_keeps_other_lines_apart(sketch):
     assert [line.split()[-1] for line in result.stdout.splitlines()] == ["wave", "rest", "wave"]
     assert "\x1b" not in result.output and "wave 2x, rest 1x" in result.stderr
 
-    replace(random_model(0)[0], classes=("a", "b", "c")).save("model.json")
+    Path("rows.csv").write_text("x,label\n" + "1,a\n5,b\n9,c\n" * 3)
+    perceptc("train", "rows.csv", "--holdout", 0)
     with sketch(b"ready\n2\na\n7\n") as port:
         result = perceptc("monitor", "model.json", "--port", port, "--seconds", 0.15, "--json")
     assert [json.loads(line)["label"] for line in result.stdout.splitlines()] == ["c", "a"]

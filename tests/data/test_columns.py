@@ -32,12 +32,12 @@ def labels_of(data):
     [
         ("Id", RNG.permutation(60) + 1),
         ("Unnamed: 0", N),
-        ("lfd", N + 140),
+        ("row_no", N + 140),
         ("n", N % 20),
         ("millis", 20 * N + JITTER + 9),
         ("Time (s)", (N % 20) / 50),
         ("time_ms", RNG.permutation(20 * N)),
-        ("t", np.cumsum(abs(NOISE))),
+        ("time", np.cumsum(abs(NOISE))),
         ("Arduino Timestamp (ms)", RNG.integers(0, 9999, 60)),
         ("when", 1_557_877_291_193 + 13 * N),
         ("host_time", N / 8),
@@ -99,7 +99,7 @@ def test_long_or_padded_numbers_after_the_label_are_left_out(read, lines, name, 
         ("hour", N % 24),
         ("id", NOISE),
         ("constant", N * 0),
-        ("gear", N // 20),
+        ("gear", N // 15),
         ("state_of_charge", N // 10),
         (None, np.sort(NOISE)),
         (None, N % 13),
@@ -153,9 +153,11 @@ def test_spellings_of_one_label_are_one_class(read):
     assert "'walk' as 'Walk'" in data.notes[0]
 
 
-@pytest.mark.parametrize(("labels", "gap"), [("ab", ""), ("ab", "?"), ("01", "NA"), ("01", "nan")])
-def test_a_row_without_a_label_is_reported(read, labels, gap):
-    data = read(labelled([*labels * 5, gap, *labels]))
+@pytest.mark.parametrize(
+    ("labels", "blank"), [("ab", ""), ("ab", "?"), ("01", "NA"), ("01", "nan")]
+)
+def test_a_row_without_a_label_is_reported(read, labels, blank):
+    data = read(labelled([*labels * 5, blank, *labels]))
     assert (len(data.X), len(data.classes)) == (12, 2)
     assert "without a label: line 12." in data.notes[0]
 
@@ -164,7 +166,7 @@ def test_a_row_without_a_label_is_reported(read, labels, gap):
     "values", [NOISE, RNG.integers(0, 1024, 500), RNG.normal(300, 25, 4000).astype(int)]
 )
 def test_a_measurement_is_not_taken_for_the_label(read, values):
-    with pytest.raises(InputError, match=r"'z'.*measurement.*--label"):
+    with pytest.raises(InputError, match=r"'z'.*measurement.*`label"):
         read(labelled(values, "z"))
 
 
@@ -178,14 +180,27 @@ def test_a_measurement_is_not_taken_for_the_label(read, values):
         ("a,kind,recording", "{x},{y},{bit}", "kind"),
         ("a,kind,notes", "{x},{y},ok", "kind"),
         ("a,b,gesture_id", "{x},{x},{bit}", "gesture_id"),
-        ("a,species,year", "{x},{y},200{bit}", "species"),
-        ("fruit,a,humidity", "{y},{x},4{bit}", "fruit"),
-        ("colour,a,ripe", "{y},{x},{bit}", "ripe"),
+        ("colour,a,fault", "{y},{x},{bit}", "fault"),
+        ("pir,a,ripe", "{bit},{x},{other}", "ripe"),
+        ("a,pir,occupied", "{x},{bit},{other}", "occupied"),
+        ("a,b,xor", "{bit},{other},{xor}", "xor"),
+        ("mode,a,fruit", "{word},{x},{y}", "fruit"),
         ("target,a,state", "{x},{x},{y}", "state"),
     ],
 )
 def test_the_label_is_found(read, header, row, label):
-    rows = [row.format(x=NOISE[n], y="pqr"[n % 3], bit=n % 2, n=n) for n in N]
+    rows = [
+        row.format(
+            x=NOISE[n],
+            y="pqr"[n % 3],
+            bit=n % 2,
+            other=n // 2 % 2,
+            xor=(n + n // 2) % 2,
+            word="uvwx"[n % 4],
+            n=n,
+        )
+        for n in N
+    ]
     assert read([header, *rows]).label_column == label
 
 
@@ -218,9 +233,9 @@ def test_files_with_labels_are_stacked_by_column_name(file, lines, read):
     assert read_training(paths, file_labels=True).classes == ("june", "may")
 
 
-@pytest.mark.parametrize("gap", ["", "?", "NA", "nan", "null", "-", "#N/A", "#DIV/0!"])
-def test_gaps(read, lines, gap):
-    data = read(with_first(lines, "x", [gap, *NOISE[1:59], gap]))
+@pytest.mark.parametrize("blank", ["", "?", "NA", "nan", "null", "-", "#N/A", "#DIV/0!"])
+def test_missing_values(read, lines, blank):
+    data = read(with_first(lines, "x", [blank, *NOISE[1:59], blank]))
     assert np.argwhere(np.isnan(data.X)).tolist() == [[0, 0], [59, 0]]
 
 
@@ -278,8 +293,13 @@ def test_weights(read, lines):
 def test_one_hot_partners_do_not_leak_the_label(read, lines):
     codes = {"walk": "1,0,0", "run": "0,1,0", "idle": "0,0,1"}
     rows = [f"{start},{codes[label]}" for start, label in (row.rsplit(",", 1) for row in lines[1:])]
-    data = read(["ax,ay,light,walk,run,idle", *rows])
+    with pytest.raises(InputError, match="'walk', 'run', 'idle'"):
+        read(["ax,ay,light,walk,run,idle", *rows])
+    data = read(["ax,ay,light,walk,run,idle", *rows], label="idle")
     assert (data.names, data.label_column) == (("ax", "ay", "light"), "idle")
     assert "one-hot" in " ".join(data.notes)
     switch = [f"{row[:-4]},{1 - int(row[-5])}" for row in rows]
-    assert read(["ax,ay,light,switch,open", *switch]).names[-1] == "switch"
+    assert (
+        read(["ax,ay,light,switch,open", *switch], label="open", keep="switch").names[-1]
+        == "switch"
+    )

@@ -56,11 +56,11 @@ def test_the_list():
     assert "Fisher" in perceptc("datasets").stdout
 
 
-def test_a_file_is_replaced_only_if_it_is_named(file):
+def test_a_file_is_replaced_only_by_force(file):
     mine = file("my own", "iris.csv")
     assert "exists" in perceptc("datasets", "save", "iris", status=2).stderr
     assert mine.read_text() == "my own"
-    perceptc("datasets", "save", "iris", "-o", mine)
+    perceptc("datasets", "save", "iris", "-o", mine, "--force")
     assert read_training(mine).X.shape == (150, 4)
 
 

@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 
-from perceptc.data import source
+from perceptc.data.formats import text as source
 from perceptc.data.read import read_training
 from perceptc.errors import InputError
 from tests.support import data_path, need_module
@@ -193,7 +193,7 @@ def test_another_code_page_keeps_its_classes_apart_and_asks_for_its_name(read, e
     content = "\n".join(["a,label", *(f"{n / 7},{labels[n % 3]}" for n in range(9))])
     guessed = read(content.encode(encoding))
     assert len(guessed.classes) == 3
-    assert "--encoding" in guessed.notes[0]
+    assert "`encoding" in guessed.notes[0]
     assert read(content.encode(encoding), encoding=encoding).classes == tuple(sorted(labels))
 
 
@@ -256,7 +256,7 @@ def test_numpy_files(read, lines, tmp_path):
 @pytest.mark.parametrize("array", [np.array([{}], object), np.ones((3, 3, 3)), np.ones((0, 4))])
 def test_other_arrays_are_refused(tmp_path, array):
     np.save(tmp_path / "a.npy", array)
-    with pytest.raises(InputError, match="Save"):
+    with pytest.raises(InputError, match=r"Save|no rows"):
         read_training(tmp_path / "a.npy")
 
 
@@ -273,7 +273,7 @@ def test_a_workbook(read, lines, tmp_path):
             sheet.append([cell if cell.isalpha() else float(cell) for cell in line.split(",")])
         book.save(path)
         assert_same(read_training(path, sheet=None if name == "May" else name), read(lines))
-    with pytest.raises(InputError, match=r"--sheet.*May, June"):
+    with pytest.raises(InputError, match=r"`sheet`.*'May', 'June'"):
         read_training(path)
 
 

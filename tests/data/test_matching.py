@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from perceptc.data.matching import Wanted
+from perceptc.data.infer.matching import Wanted
 from perceptc.data.read import read_for, read_training
 from perceptc.errors import InputError
 
@@ -85,7 +85,7 @@ def test_a_damaged_row_can_keep_its_place(file, read, lines, bad, at):
     clean = read(lines)
     path = file([*lines[:at], "Brownout detected", bad, *lines[at:]], "new.csv")
     assert len(read_for(wanted(clean), path).X) == 60
-    data = read_for(wanted(clean), [path, path], aligned=True)
+    data = read_for(wanted(clean), [path, file(path.read_bytes(), "copy.csv")], aligned=True)
     np.testing.assert_array_equal(data.X, np.tile(np.insert(clean.X, at - 1, np.inf, 0), (2, 1)))
     assert any(f"line {at + 2} (" in note for note in data.notes)
 
@@ -119,7 +119,7 @@ def test_labels_are_matched_to_the_models_classes(file, read, lines):
         read_for(model, file("ax,ay,light\n1,2,3\n"), True)
 
 
-def test_a_text_that_training_never_saw_is_a_gap(file, read):
+def test_a_text_that_training_never_saw_is_a_missing_value(file, read):
     model = wanted(read(["fan,label", *["on,a", "off,b"] * 3]))
     data = read_for(model, file(["fan", "ON", "off", "turbo"]))
     np.testing.assert_array_equal(data.X, [[1], [0], [np.nan]])

@@ -31,7 +31,7 @@ def test_a_bad_line_is_skipped_and_shown(read, lines, line, note):
     assert note in data.notes[0]
 
 
-def test_a_trailing_space_is_not_a_gap(read):
+def test_a_trailing_space_is_not_a_missing_value(read):
     data = read(["label a b", *["x 1 2 ", "y 3 4 "] * 5, "x 5 ", "y 3 4 "])
     assert "without 3 fields: line 12" in data.notes[0]
 
@@ -58,18 +58,18 @@ def test_many_bad_lines_stop_it(read, lines, bad):
         ("a,b,label\n1,2,x\n3,4,x\n", "only one class, 'x'"),
         ("label\nx\ny\nx\ny\n", "no column to use"),
         ("a,b,label\n1,5,2,5,x\n3,5,4,5,y\n", "3 names.*5 fields"),
-        ("a;label\n1,234;x\n987;y\n", "'1,234'.*--decimal"),
-        ("a;label\n1.5;x\n2,5;y\n1,234;x\n", "'1,234'.*--decimal"),
-        ("a;label\n1.230;x\n987;y\n", "'1.230'.*--decimal"),
+        ("a;label\n1,234;x\n987;y\n", "'1,234'.*`decimal"),
+        ("a;label\n1.5;x\n2,5;y\n1,234;x\n", "'1,234'.*`decimal"),
+        ("a;label\n1.230;x\n987;y\n", "'1.230'.*`decimal"),
         ("a,b,label\n1,2,x\n3,4,y\nb,a,label\n5,6,x\n", "another header on line 4"),
         ("a,label\n" + "1 V,x\n900 mV,y\n2 V,x\n800 mV,y\n3 V,x\n", "'1 V'"),
         ("a,b,label\n1,2,x\n3,4,y\nc,d,label\n5,6,x\n", "another header on line 4"),
         ("a,b,label\n" + "".join(f"1,{n / 7},x\n" + "2,ERR,y\n" * 9 for n in range(6)), "'ERR'"),
         ("a,b,label\n" + "".join(f"{n % 3}> {n / 7},1,{n % 2}\n" for n in range(30)), "column 'a'"),
-        ("a,label\n" + "".join(f"{n % 3},{n / 7}\n" for n in range(60)), "measurements"),
+        ("a,label\n" + "".join(f"{n % 3},{n / 7}\n" for n in range(60)), "task='regress'"),
         (random.Random(0).randbytes(9000), "not a table"),
         (gzip.compress(b"a,label\n" + b"1,x\n2,y\n" * 99)[:-9], "Cannot read"),
-        (b"PK\x03\x04 and no more", "workbook"),
+        (b"PK\x03\x04 and no more", "Cannot read"),
         ("1," * 600_000, "line longer than"),
         (("1," * 5000 + "x\n" + "2," * 5000 + "y\n") * 2, "limit is 4096"),
         (("1," * 50_000 + "x\n") * 2, "limit is 4096"),
@@ -89,8 +89,8 @@ def test_refusals(read, content, message):
         ({"label": "lable"}, "no column 'lable'.*'ax', 'ay'"),
         ({"drop": ["9"]}, "from 1 to 4"),
         ({"label": "state", "drop": [4]}, "same column"),
-        ({"delimiter": "ab"}, "--delimiter"),
-        ({"decimal": ";"}, "--decimal"),
+        ({"delimiter": "ab"}, "`delimiter"),
+        ({"decimal": ";"}, "`decimal"),
         ({"encoding": "zip"}, "no encoding"),
     ],
 )

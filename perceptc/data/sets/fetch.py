@@ -58,13 +58,13 @@ def download(name: str, url: str | None = None) -> bytes:
             cut = bool(response.length)
     except (OSError, HTTPException, ValueError) as error:
         raise ToolError(
-            f"Cannot fetch {url}: {error}. Check the network, or name a mirror with --url."
+            f"Cannot fetch {url}: {error}. Check the network, or name a mirror with `url`."
         ) from error
     rows = body.split()
     commas = {row.count(b",") for row in rows}
     if cut or len(rows) != remote.rows or commas != {remote.header.count(",")}:
         raise ToolError(
             f"{url} did not send the {remote.rows} rows of {name}. "
-            "Try again, or name a mirror with --url."
+            "Try again, or name a mirror with `url`."
         )
     return b"\n".join([remote.header.encode(), *rows, b""])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from perceptc.data._scan import split
+from perceptc.data.formats._scan import split
 from perceptc.data.spelling import unquoted
 
 Row = list[str]

@@ -1,17 +1,11 @@
-"""The first stage: a file, a pipe or a bundled set becomes chunks of whole lines in UTF-8."""
+"""Bytes become chunks of whole lines in UTF-8."""
 
 import codecs
-import gzip
-import io
 import re
-import sys
-import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
-from typing import BinaryIO, cast
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import BinaryIO
 
-from perceptc.data.sets.bundled import BUNDLED, bundled_path
 from perceptc.data.skips import Skips
 from perceptc.errors import InputError
 
@@ -22,38 +16,41 @@ _ENCODINGS = ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 # What is not text: a card's padding, a terminal's escapes, and a line that a starting board prints
 # at another baud rate. A line of UTF-16 is none such, as it has a NUL at one end.
 _NOISE = re.compile(rb"(?m)(?:\0\0){2,}|\x1b(?=\[)|^(?!\0)(?=.*[\x01-\x08\x0e-\x1a]).*$(?<!\0)")
+_TAGGED = re.compile(rb"#[\w-]+[=:] ?[-+.\d]+[,;\t ]+[-+.\d]")  # As in #YPR=1,2,3: not a comment.
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*[A-Za-z]")
 
 
-def is_bundled(source: str) -> bool:
-    """A file wins over a bundled set of the same name."""
-    return source in BUNDLED and not Path(source).is_file()
+@dataclass(frozen=True)
+class Text:
+    """Delimited lines, and what their format says of them. The rest is inferred."""
+
+    chunks: Iterator[bytes]
+    names: tuple[str, ...] | None = None
+    delimiter: str | None = None
+    quote: str = '"'
+    decimal: str | None = None
 
 
-@contextmanager
-def opened(source: str) -> Iterator[io.BufferedReader]:
-    """Open a source, unpacked if it is gzipped. `-` is standard input."""
-    try:
-        with ExitStack() as stack:
-            if source == "-":
-                raw: BinaryIO = sys.stdin.buffer
-            else:
-                path = bundled_path(source) if is_bundled(source) else Path(source)
-                raw = stack.enter_context(path.open("rb"))
-            file: io.BufferedReader = io.BufferedReader(cast(io.RawIOBase, raw))
-            stack.callback(file.detach)
-            packed = file.peek(3).startswith(b"\x1f\x8b\x08")
-            yield cast(io.BufferedReader, gzip.GzipFile(fileobj=file)) if packed else file
-    except FileNotFoundError as error:
-        raise InputError(
-            f"There is no file {source}. Give a data file, or one of: {', '.join(BUNDLED)}."
-        ) from error
-    except (OSError, EOFError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"Cannot read {source}: {cause}.") from error
+def spread(chunk: bytes, count: int = 200) -> list[bytes]:
+    """Lines from all over a chunk, other than blank ones and comments."""
+    lines = chunk.split(b"\n")
+    # An odd step meets both kinds of line where two alternate.
+    lines = lines[:: len(lines) // (10 * count) | 1]
+    lines = [line for line in lines if line.strip()]
+    data = [line for line in lines if not line.startswith((b"#", b"%", b"//"))]
+    lines = data if len(data) > 1 and not most(lines, _TAGGED.match) else lines
+    return lines[:: max(len(lines) // count, sum(map(len, lines)) // (500 * count)) | 1]
 
 
-def chunks(file: BinaryIO, skips: Skips, encoding: str | None) -> Iterator[bytes]:
+def most(lines: list[bytes], test: Callable[[bytes], object]) -> bool:
+    """Whether most of some lines pass a test."""
+    some = lines[:: len(lines) // 20 | 1]
+    return 2 * sum(bool(test(line)) for line in some) > len(some)
+
+
+def chunks(
+    file: BinaryIO, skips: Skips, encoding: str | None, longest: int = MAX_LINE
+) -> Iterator[bytes]:
     """Yield the text without what a terminal adds to it. Only the last chunk may lack a newline."""
     rest = b""
     for block in _decoded(file, skips, encoding):
@@ -64,9 +61,9 @@ def chunks(file: BinaryIO, skips: Skips, encoding: str | None) -> Iterator[bytes
         whole, rest = text[:end], text[end:]
         if b"\r" in whole:
             whole = whole.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        if (whole.find(b"\n") if whole else len(rest)) > MAX_LINE:
+        if (whole.find(b"\n") if whole else len(rest)) > longest:
             raise InputError(
-                f"{skips.source} has a line longer than the limit of {MAX_LINE >> 20} MB. "
+                f"{skips.source} has a line longer than the limit of {longest >> 20} MB. "
                 "Give a table with one sample on each line."
             )
         if whole:
@@ -80,7 +77,10 @@ def _decoded(file: BinaryIO, skips: Skips, encoding: str | None) -> Iterator[byt
     while block := file.read(CHUNK):
         if decoder is None and (name := encoding or _encoding(block)):
             decoder = codecs.getincrementaldecoder(name)("replace")
-            skips.code_page = None if encoding or name.lower().startswith("utf") else name
+            if not (encoding or name.lower().startswith("utf")):
+                skips.remarks.append(
+                    f"Read {skips.source} as {name}. If letters look wrong, give `encoding`."
+                )
         yield decoder.decode(block).encode(errors="replace") if decoder else block
 
 

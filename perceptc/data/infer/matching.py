@@ -1,17 +1,17 @@
 """Finds a model's columns in a table: by name, or by position where either side has no names."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from perceptc.data.columns import kind_of, why_left_out
-from perceptc.data.header import LABEL_NAMES
-from perceptc.data.spelling import listed, quoted
+from perceptc.data.infer.columns import type_of, why_left_out
+from perceptc.data.infer.names import LABEL_NAMES
+from perceptc.data.infer.values import indices_in, values_of
+from perceptc.data.spelling import listed, quoted, same_unit, shown
 from perceptc.data.table import Table, match_names, position_of
-from perceptc.data.values import indices_in, values_of
 from perceptc.errors import InputError
 from perceptc.model.features import Category
-from perceptc.model.heads import Label
+from perceptc.model.heads import Label, Task
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,11 @@ class Wanted:
     label_column: str | None = None
     named: bool = True
     group_column: str | None = None
+    units: tuple[str | None, ...] = ()
+    markers: tuple[tuple[float, ...], ...] = ()
+    """Those of each feature."""
+    task: Task = "classify"
+    label_unit: str | None = None
 
     @property
     def sources(self) -> list[str]:
@@ -46,22 +51,48 @@ def match(
     return [found[name] for name in wanted.sources], label
 
 
+def match_windows(
+    table: Table, wanted: Wanted, spare: list[int], label: int | None, axes: int
+) -> tuple[Wanted, list[int | None], int | None]:
+    """Match lines that each hold a window. Also return the model's channels, once a sample."""
+    if axes != len(wanted.names):
+        raise InputError(f"`axes` is {axes}, but the model takes {len(wanted.names)} channels.")
+    if label is None and (axes == 1 or len(spare) % axes):
+        ends = (spare[-1], spare[0]) if wanted.label_column or wanted.classes else ()
+        label = next((c for c in ends if _holds_labels(table, c, wanted)), None)
+    columns = [c for c in spare if c != label and not why_left_out(table, c, type_of(table, c))]
+    count, samples = len(columns), len(columns) // axes + 1
+    each = replace(wanted, names=("",) * count, categories=(None,) * count)
+    each = replace(each, units=wanted.units * samples, markers=wanted.markers * samples)
+    return each, list(columns), label
+
+
+def check_unit(table: Table, column: int | None, unit: str | None) -> None:
+    """Stop if a column is in another unit than it was in training."""
+    if column is not None and not same_unit(unit, table.units[column]):
+        raise InputError(
+            f"Column {quoted(table.names[column])} of {table.source} is in "
+            f"{quoted(table.units[column])}, but the model was trained on {quoted(unit)}. "
+            "Convert the readings."
+        )
+
+
 def _by_name(
     table: Table, wanted: Wanted, names: list[str], spare: list[int], label: int | None
 ) -> tuple[list[int | None], int | None]:
     found = match_names([*names, wanted.label_column or ""], [table.names[c] for c in spare])
     *columns, stored = [None if index is None else spare[index] for index in found]
-    missing = [quoted(name) for name, column in zip(names, columns, strict=True) if column is None]
+    missing = [name for name, column in zip(names, columns, strict=True) if column is None]
     if missing and not table.sparse:
         raise InputError(
-            f"{table.source} lacks the model's column {listed(missing)}. Columns are matched by "
-            f"name, and it has {listed(list(map(quoted, table.names)))}. Rename or add them."
+            f"{table.source} lacks the model's column {shown(missing)}. Columns are matched by "
+            f"name, and it has {shown(table.names)}. Rename or add them."
         )
     rest = [column for column in spare if column not in set(columns)]
     usual = [
         rest[i] for i in match_names(LABEL_NAMES, [table.names[c] for c in rest]) if i is not None
     ]
-    if wanted.label_column is None:
+    if wanted.label_column is None and wanted.task == "classify":
         usual += [column for column in reversed(rest) if _holds_labels(table, column, wanted)]
     return columns, next((c for c in (label, stored, *usual) if c is not None), None)
 
@@ -89,17 +120,17 @@ def _by_position(
         if not told and not table.wordy[label] and len(columns) == len(names):
             raise InputError(
                 f"Column {label + 1} of {table.source} may be the label or a feature. "
-                "Name the label with --label, or --drop the columns that are not features."
+                "Name the label with `label`, or `drop` the columns that are not features."
             )
     if len(columns) > len(names):
         columns = [
-            column for column in columns if not why_left_out(table, column, kind_of(table, column))
+            column for column in columns if not why_left_out(table, column, type_of(table, column))
         ]
     if len(columns) != len(names):
         raise InputError(
             f"The model takes {len(names)} columns, but {table.source} has {len(table.names)}, "
             "and without names on both sides they are matched by position. "
-            "Name the label with --label, and --drop what is not a feature."
+            "Name the label with `label`, and `drop` what is not a feature."
         )
     if wanted.named:
         table.notes.append(f"With no header, the columns were taken as {listed(names)}.")
@@ -107,7 +138,10 @@ def _by_position(
 
 
 def _holds_labels(table: Table, column: int, wanted: Wanted) -> bool:
-    """Whether most of a column's cells are the model's classes."""
+    """Whether most of a column's cells are the model's classes, or it may hold its targets."""
+    if wanted.task != "classify":
+        last = column == len(table.names) - 1 and wanted.label_column is not None
+        return last or (wanted.task == "anomaly" and type_of(table, column) == "categories")
     if table.is_varied(column):
         return False
     values = values_of(table, column)

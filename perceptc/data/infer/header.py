@@ -4,16 +4,18 @@ import re
 from collections.abc import Iterator
 from itertools import islice, pairwise
 
-from perceptc.data.clocks import names_bookkeeping
-from perceptc.data.records import Record, Row, fits, trimmed
-from perceptc.data.spelling import Style, is_gap, is_number, key, listed, unit_of
+from perceptc.data.formats.records import Record, Row, fits, trimmed
+from perceptc.data.infer.names import LABEL_NAMES, names_bookkeeping
+from perceptc.data.infer.numbers import Style
+from perceptc.data.spelling import is_missing, is_number, key, listed, unit_of
 from perceptc.errors import InputError
 
-LABEL_NAMES = ("label", "labels", "class", "classes", "target")
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|-|°.*|%|units?|text|[mµuk]?(?:m|s|g|v|a|hz|pa|t)|hpa|dps|deg.?|\w+/s.{0,2}",
+    r"[(\[].*[)\]]|-|°.*|%|units?|text|[mµuk]?(?:m|s|g|v|a|hz|pa|t)|deg.?|\w+/s.{0,2}"
+    r"|hpa|dps|rpm|m?bar|psi|lux|pp[mb]",
     re.IGNORECASE,
 )
+FAILURE = re.compile(r"err(?:or)?|fail(?:ed)?|ovf|timeout", re.IGNORECASE)
 _MESSAGE = re.compile(r"(?<!Unnamed): ?[\d(]|!|\.\.\.")
 _NAME = re.compile(r"[^\W\d][^\s:!]*(?: [^\s\d]\S*)?(?<![.:!])")
 
@@ -52,8 +54,25 @@ def find_header(
         return header, header.offset
     # Opening a serial monitor shows a few stale rows, and then resets the board.
     later = (r for r in islice(top, 50) if numeric > 1 and len(r.cells) == len(units))
-    listing = (r for r in later if re.search(rb"[,;\t]", r.text) and not any(map(is_gap, r.cells)))
+    listing = (
+        r for r in later if re.search(rb"[,;\t]", r.text) and not any(map(is_missing, r.cells))
+    )
     return next((r for r in listing if all(map(_NAME.fullmatch, r.cells))), None), first.offset
+
+
+def units_in(row: Row, numeric: list[bool]) -> Units | None:
+    """The unit of each column, if a row that stands below the header holds units."""
+    cells = [cell for cell, number in zip(row, numeric, strict=False) if number]
+    cells = [cell for cell in cells if not is_missing(cell)]
+    sure = any(map(_UNIT.fullmatch, cells))
+    short = len(set(cells)) > 1 and all(re.fullmatch(r"\S{1,10}", cell) for cell in cells)
+    if not (sure or short) or any(is_number(cell) or FAILURE.fullmatch(cell) for cell in cells):
+        return None
+    units = [re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell).strip() for cell in row] + [""] * len(numeric)
+    return [
+        unit if number and not is_missing(unit) else None
+        for unit, number in zip(units, numeric, strict=False)
+    ]
 
 
 def fitted(header: Row, body: list[Row], units: Units, quoted_first: bool, source: str) -> Row:
@@ -71,7 +90,7 @@ def fitted(header: Row, body: list[Row], units: Units, quoted_first: bool, sourc
             return [*names, "label"]
     raise InputError(
         f"The header of {source} has {len(names)} names ({listed(names, 4)}), but its rows have "
-        f"{width} fields. Mend the header, name the --delimiter, or skip it with --no-header."
+        f"{width} fields. Mend the header, give the `delimiter`, or skip it with `header=False`."
     )
 
 
@@ -88,8 +107,8 @@ def _is_data(row: Row, body: list[Row], units: Units) -> bool:
     if not cells:
         return len(trimmed(row)) >= min(2, len(units))
     numbers = sum(unit_of(cell) in (unit, "") for cell, unit in cells)
-    if not numbers:  # A row of gaps, or a title that a spreadsheet has padded.
-        return all(cell and is_gap(cell) for cell, _ in cells)
+    if not numbers:  # A row of missing values, or a title that a spreadsheet has padded.
+        return all(cell and is_missing(cell) for cell, _ in cells)
     return 2 * numbers > len(cells) or all(
         units[column] is None or is_number(cell) for column, cell in _strangers(row, body).items()
     )
@@ -101,7 +120,7 @@ def _strangers(row: Row, body: list[Row]) -> dict[int, str]:
     return {
         column: cell
         for column, cell in enumerate(row[: len(body[0])])
-        if not (is_gap(cell) or unit_of(cell) == "" or any(cell == r[column] for r in others))
+        if not (is_missing(cell) or unit_of(cell) == "" or any(cell == r[column] for r in others))
     }
 
 

@@ -8,15 +8,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from perceptc.data.read import RECORDING
 from perceptc.data.table import column_names
 from perceptc.errors import InputError
 from perceptc.files import StrPath
 
-_LABEL = "label"
+_RECORDING, _LABEL = "recording", "label"
 
 
-class Recordings:
+class CaptureFile:
     """An open file. Nothing in it is ever rewritten."""
 
     def __init__(self, file: TextIO, path: StrPath) -> None:
@@ -26,10 +25,10 @@ class Recordings:
         file.seek(0)
         rows = csv.reader(file)
         header = [name.strip("\N{BYTE ORDER MARK} ") for name in next(filter(None, rows), [])]
-        if header and (header[0], header[-1]) != (RECORDING, _LABEL):
+        if header and (header[0], header[-1]) != (_RECORDING, _LABEL):
             raise InputError(
                 f"{path} is not a file of captures: its first line is not "
-                f"{RECORDING},...,{_LABEL}. Choose another output; train takes several files."
+                f"{_RECORDING},...,{_LABEL}. Choose another output; train takes several files."
             )
         self.names = tuple(header[1:-1])
         numbers = (int(row[0]) for row in rows if row and row[0].isdecimal())
@@ -41,17 +40,17 @@ class Recordings:
         made_up = tuple(column_names([""] * (width + 1))[1:])
         if not self.names:
             self.names = tuple(names or made_up)
-            if {RECORDING, _LABEL} & {name.lower() for name in self.names}:
+            if {_RECORDING, _LABEL} & {name.lower() for name in self.names}:
                 raise InputError(
-                    f"No channel may be called {RECORDING} or {_LABEL}. Use --columns."
+                    f"No channel may be called {_RECORDING} or {_LABEL}. Name them with `columns`."
                 )
-            self._writer.writerow([RECORDING, *self.names, _LABEL])
+            self._writer.writerow([_RECORDING, *self.names, _LABEL])
         names = self.names if not names or self.names == made_up else names
         if width != len(self.names) or sorted(names) != sorted(self.names):
             printed = f"{width} readings" if width != len(self.names) else ", ".join(names)
             raise InputError(
                 f"The sketch prints {printed}, but {self._path} has {', '.join(self.names)}. "
-                "Choose another output, or name the readings with --columns."
+                "Choose another output, or name the readings with `columns`."
             )
         self._file.flush()
         if not self._ends_a_line():
@@ -72,7 +71,7 @@ class Recordings:
 
 
 @contextmanager
-def appending(path: StrPath) -> Iterator[Recordings]:
+def appending(path: StrPath) -> Iterator[CaptureFile]:
     """Open the file for one capture. A new one that gets no sample is removed again."""
     new = not os.path.lexists(path)
     try:
@@ -80,7 +79,7 @@ def appending(path: StrPath) -> Iterator[Recordings]:
         with Path(path).open("a+", encoding="utf-8", newline="") as file:
             _lock(file, path)
             try:
-                yield Recordings(file, path)
+                yield CaptureFile(file, path)
             finally:
                 file.flush()
                 os.fsync(file.fileno())

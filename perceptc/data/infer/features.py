@@ -5,18 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptc.data.spelling import listed, quoted
+from perceptc.data.infer.values import indices_in, values_of
+from perceptc.data.spelling import quoted, shown
 from perceptc.data.table import Table
-from perceptc.data.values import indices_in, values_of
 from perceptc.model.features import Category
 
 _BLOCK = 1 << 16
 
 
-def categories_of(table: Table, column: int) -> list[Category]:
+def categories_of(table: Table, column: int, kept: bool) -> list[Category]:
     """An indicator for each value of a text column. Two values need only one."""
-    table.as_numbers(column)
     found = values_of(table, column)
+    found.vouch(table, column, kept)
     values = tuple(found.texts)
     if len(values) == 1 and 5 <= found.counts[0] <= np.count_nonzero(table.used) - 5:
         values = ("", *values)  # A mark, or nothing.
@@ -55,14 +55,11 @@ def into_matrix(
 
 
 def _category_indices(table: Table, column: int, known: tuple[str, ...]) -> NDArray[np.int32]:
-    table.as_numbers(column)
-    found = values_of(table, column)
+    found = values_of(table, column, known)
     indices = indices_in(known, [*found.texts, ""])
-    if strangers := [
-        quoted(t) for t, index in zip(found.texts, indices, strict=False) if index < 0
-    ]:
+    if strangers := [t for t, index in zip(found.texts, indices, strict=False) if index < 0]:
         table.notes.append(
-            f"Column {quoted(table.names[column])} never held {listed(strangers, 5)} in training, "
-            "so that counts as a gap."
+            f"Column {quoted(table.names[column])} never held {shown(strangers, 5)} in training, "
+            "so that counts as a missing value."
         )
     return np.array(indices, np.int32)[found.index[table.used]]

@@ -1,15 +1,17 @@
-"""The third stage: from the first chunk, the delimiter, the header and the columns' styles."""
+"""Finds the delimiter, the header and the columns' styles, from the first chunk of a text."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from perceptc.data.forms import Text, spread
-from perceptc.data.header import find_header, fitted
+from perceptc.data.formats.records import Record, Row, fits, records, trimmed
+from perceptc.data.formats.text import Text, spread
+from perceptc.data.infer.header import find_header, fitted
+from perceptc.data.infer.numbers import Style, styles
 from perceptc.data.options import Options
-from perceptc.data.records import Record, Row, fits, records, trimmed
-from perceptc.data.spelling import Style, is_number, styles, usual_unit
+from perceptc.data.skips import NoDataError
+from perceptc.data.spelling import is_number, usual_unit
 from perceptc.errors import InputError
 from perceptc.model.limits import MAX_FEATURES
 
@@ -25,6 +27,8 @@ class Layout:
     quote: str
     header: Row | None
     styles: list[Style]
+    sample: list[tuple[str, ...]]
+    """Per column, some of its cells, in the order of their rows."""
     numeric: list[bool]
     """Per column, whether it holds mostly numbers."""
     decimals: int
@@ -40,7 +44,7 @@ def find_layout(head: bytes, text: Text, source: str, options: Options, hints: s
     delimiter = text.delimiter or options.delimiter or _delimiter(lines, text.quote)
     body = _body(_rows(lines, delimiter, text.quote), text.names)
     if not body:
-        raise InputError(f"{source} has no rows of data.")
+        raise NoDataError(f"{source} has no rows of data.")
     width = len(text.names or ()) or max(len(trimmed(row)) for row in body)
     if width > MAX_COLUMNS:
         raise InputError(f"{source} has {width:,} columns. The limit is {MAX_FEATURES} features.")
@@ -62,7 +66,8 @@ def find_layout(head: bytes, text: Text, source: str, options: Options, hints: s
         delimiter,
         text.quote,
         names,
-        styles(columns, delimiter, options.decimal),
+        styles(columns, delimiter, text.decimal or options.decimal),
+        columns,
         [unit is not None for unit in units + [None] * width][:width],
         places.pop() if len(places) == 1 and len(body) > 20 else 0,
         header.text if header else b"",

@@ -1,0 +1,65 @@
+"""Bytes become cells. Each format is one module, with a `read(file)` that returns a `Table`.
+
+To add a format, write its module and put its signature in `_DOCUMENTS` or `_TEXTS`. The content
+decides the format, and a file's name does not. A module is imported only when it is needed.
+"""
+
+import re
+from collections.abc import Callable
+from importlib import import_module
+
+from perceptc.data.formats import delimited, serial
+from perceptc.data.formats.opened import OpenFile
+from perceptc.data.formats.text import most, spread
+from perceptc.data.skips import NoDataError
+from perceptc.data.table import Table
+from perceptc.errors import InputError
+
+_DOCUMENTS = {
+    "npy": rb"\x93NUMPY|PK\x03\x04.{26,300}?\.npy",
+    "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    "wav": rb"(?:RIF[FX]|RF64)....WAVE",
+    "parquet": rb"PAR1[\0-\x1f]",
+    "matlab": rb"MATLAB \d\.\d MAT-file",
+    "edge_impulse": rb'[\xa1-\xbf\xd9].*?\x67payload|\W*\{.*?"(?:payload|protected)"\s*:\s*\{',
+    "microbit": rb'\W*\{.*?"recordings"\s*:\s*\[',
+    "json_rows": rb'[^\w{]*?(?:\[\s*\{|\{[ \t]*[\r\n]|\{"format")',
+}
+"""How each format's files begin. The library that reads them may fail in any way on damage."""
+SPARSE_ROW = re.compile(rb"\s*[^\s:,;]+(?:\s+qid:\d+)?(?:\s+\d+:[-+.\deE]+)+\s*(?:#.*)?")
+_TEXTS: dict[str, Callable[[bytes], object]] = {
+    "arff": lambda head: b"@" in head and re.search(rb"(?im)^[ \t]*@data\b", head),
+    "libsvm": lambda head: b":" in head and most(spread(head), SPARSE_ROW.fullmatch),
+}
+"""A test of the first chunk of UTF-8. Any other text is delimited, or a serial log."""
+_READINGS = re.compile(rb"^\W*\d[^A-Za-z]*$|\d\W+\d|[:=,;\t] *[-+]?\d")
+
+
+def read_table(file: OpenFile) -> Table:
+    """Tell the format of a file, and read it."""
+    start, name = file.stream.peek(4096)[:4096], file.source.name
+    if start.startswith(b"\xff\xfe"):  # PowerShell saves JSON as UTF-16.
+        start = start.replace(b"\0", b"")
+    for format, signature in _DOCUMENTS.items():
+        if re.match(signature, start, re.DOTALL):
+            try:
+                return _read(format, file)
+            except (InputError, MemoryError):
+                raise
+            except Exception as error:
+                cause = " ".join(str(error).split())[:200].rstrip(".") or "it is damaged"
+                raise InputError(f"Cannot read {name}: {cause}.") from error
+    start = file.head[:4096]
+    if sum(map(start.count, (*range(1, 9), *range(14, 26)))) > 10 + len(start) / 25:
+        raise InputError(f"{name} is not a table of text. Save it as CSV.")
+    if format := next((format for format, test in _TEXTS.items() if test(file.head)), ""):
+        return _read(format, file)
+    may_be_prose = file.source.found and file.source.path.suffix.lower() in ("", ".txt")
+    if may_be_prose and not most(spread(file.head), _READINGS.search):
+        raise NoDataError(f"{name} holds no readings.", empty=not file.head.strip())
+    return delimited.read(file, serial.plain(file))
+
+
+def _read(format: str, file: OpenFile) -> Table:
+    table: Table = import_module(f"{__name__}.{format}").read(file)
+    return table

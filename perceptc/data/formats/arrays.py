@@ -1,0 +1,112 @@
+"""Makes a table of the arrays that a library has read."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptc.data.cells import EXACT, MISSING, Column
+from perceptc.data.formats.opened import OpenFile
+from perceptc.data.infer.layout import MAX_COLUMNS
+from perceptc.data.infer.numbers import Style
+from perceptc.data.infer.timing import choose_clock, read_clock
+from perceptc.data.skips import NoDataError
+from perceptc.data.spelling import listed
+from perceptc.data.table import Table, column_names
+from perceptc.errors import InputError
+from perceptc.model.heads import plain_label
+from perceptc.model.sampling import sample_rows
+
+Array = NDArray[Any]
+
+
+def from_columns(file: OpenFile, header: Sequence[str] | None, arrays: Sequence[Array]) -> Table:
+    """Put columns of one length side by side, as the scanner would have read them."""
+    if not len(arrays) or not len(arrays[0]):
+        raise NoDataError(f"{file.source.name} has no rows of data.")
+    if len(arrays) > MAX_COLUMNS:
+        raise InputError(
+            f"{file.source.name} has {len(arrays):,} columns. Save one row per sample."
+        )
+    width, rows = len(arrays), len(arrays[0])
+    names = column_names([str(plain_label(name)) for name in header or [""] * width])
+    numeric = [array.dtype.kind in "biuf" for array in arrays]
+    columns = file.columns(names, [Style(".")] * width, '"', numeric)
+    cells = np.empty((rows, width), np.float32)
+    for index, (array, column) in enumerate(zip(arrays, columns, strict=True)):
+        cells.view(np.uint32)[:, index] = _bits(array, column)
+    lines = np.arange(1, rows + 1)
+    table = file.table(names, bool(header), columns, cells, lines, [None] * width)
+    some = sample_rows(rows, 20)
+    timed = [array[some] if array.dtype.kind in "iufM" and header else () for array in arrays]
+    if (clock := choose_clock(names, [[*map(str, each)] for each in timed])) is not None:
+        times, unit = arrays[clock], None
+        if times.dtype.kind == "M":
+            times, unit = (times - times[0]) / np.timedelta64(1, "s"), "s"
+        table.files[0].clock = read_clock(names[clock], times.astype(np.float64), unit)
+    return table
+
+
+def from_signals(file: OpenFile, names: Sequence[str] | None, samples: Array) -> Table:
+    """A table whose every column is a sensor's channel. `samples` has a row for each."""
+    table = from_columns(file, names, list(samples.T))
+    table.signals = True
+    return table
+
+
+def from_named(file: OpenFile, arrays: Mapping[str, Array]) -> Table:
+    """Take one table, a table and its labels, or columns of one length."""
+    axes = file.options.axes
+    parts = [
+        a.reshape(len(a), -1) if a.ndim == 3 and a.shape[2] == axes else a for a in arrays.values()
+    ]
+    fit = all(part.ndim in (1, 2) and part.dtype.kind in "biufSUM" for part in parts)
+    if not fit or len({len(part) for part in parts}) != 1:
+        raise _refusal(file, arrays)
+    if all(part.size == len(part) for part in parts):
+        named = len(parts) > 1 or "" not in arrays
+        return from_columns(file, list(arrays) if named else None, [*map(np.ravel, parts)])
+    if len(parts) == 1:
+        return from_columns(file, None, list(parts[0].T))
+    labels = [at for at, part in enumerate(parts) if part.size == len(part)]
+    labels = labels or [at for at, part in enumerate(parts) if is_one_hot(part)]
+    if len(labels) == 2:  # The readings may be one-hot too.
+        labels = [at for at, name in enumerate(arrays) if name.lower().startswith(("y", "label"))]
+    if len(parts) != 2 or len(labels) != 1:
+        raise _refusal(file, arrays)
+    X, y = parts[1 - labels[0]], parts[labels[0]]
+    table = from_columns(file, None, [*X.T, y.ravel() if y.size == len(y) else y.argmax(axis=1)])
+    table.label = X.shape[1]
+    return table
+
+
+def is_one_hot(rows: Array) -> bool:
+    """Whether each row has a single 1, and zeros."""
+    flags = rows.dtype.kind in "biuf" and ((rows == 0) | (rows == 1)).all()
+    return bool(flags and (rows.sum(axis=1) == 1).all())
+
+
+def _refusal(file: OpenFile, arrays: Mapping[str, Array]) -> InputError:
+    shapes = listed([f"{name} {array.shape}".strip() for name, array in arrays.items()])
+    windows = any(array.ndim == 3 for array in arrays.values())
+    return InputError(
+        f"{file.source.name} holds {shapes or 'no array'}. Save one table of real numbers with a "
+        "row per sample, that and its labels, or columns of one length."
+        + " For windows by samples by channels, give the count of channels as `axes`."
+        * windows
+    )
+
+
+def _bits(array: Array, column: Column) -> NDArray[np.uint32]:
+    if array.dtype.kind == "M":  # Dates are never features, so one stands for all.
+        array = array[:1].astype(str)
+    large = array.dtype.kind in "iu" and column.settings[EXACT] and array.max() >= 1 << 24
+    if array.dtype.kind in "SU" or large:
+        values, inverse = np.unique(array, return_inverse=True)
+        texts = (str(plain_label(value)).encode() for value in values.tolist())
+        return np.array([column[text] for text in texts], np.uint32)[inverse]
+    with np.errstate(over="ignore"):
+        numbers = array.astype(np.float32)
+    column.wordy = bool(np.isinf(numbers).any())
+    return np.where(np.isnan(numbers), np.uint32(MISSING), numbers.view(np.uint32))

@@ -1,0 +1,46 @@
+"""Parquet files, through PyArrow."""
+
+from typing import Any
+
+import numpy as np
+
+from perceptc.data.formats.arrays import Array, from_columns
+from perceptc.data.formats.opened import OpenFile
+from perceptc.data.spelling import quoted
+from perceptc.data.table import Table
+from perceptc.errors import InputError
+
+MAX_CELLS = 1 << 30
+
+
+def read(file: OpenFile) -> Table:
+    arrow = file.library("pyarrow", "parquet")
+    stored = file.library("pyarrow.parquet", "parquet").ParquetFile(file.content())
+    if stored.metadata.num_rows * stored.metadata.num_columns > MAX_CELLS:
+        raise InputError(f"{file.source.name} has more than the limit of {MAX_CELLS:,} cells.")
+    table = stored.read(use_threads=False)
+    names, arrays = [], []
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if arrow.types.is_nested(column.type):
+            raise InputError(
+                f"Column {quoted(name)} of {file.source.name} holds lists or records. "
+                "Save one value in each cell."
+            )
+        if not name.startswith("__index_level_"):  # An index that pandas had no name for.
+            names.append(name)
+            arrays.append(_array(column, arrow))
+    # pandas saves a named index after the columns, where the label is looked for.
+    index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    order = sorted(range(len(names)), key=lambda at: names[at] not in index)
+    return from_columns(file, [names[at] for at in order], [arrays[at] for at in order])
+
+
+def _array(column: Any, arrow: Any) -> Array:
+    if arrow.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    if arrow.types.is_duration(column.type):
+        return np.asarray(column.to_numpy() / np.timedelta64(1, "s"))
+    array = np.asarray(column.to_numpy())
+    if array.dtype.kind in "iufM":
+        return array
+    return np.asarray(column.cast(arrow.string()).fill_null("").to_numpy(), str)

@@ -1,0 +1,140 @@
+"""What the model should answer for each row: a class, a number, or normal and anomaly."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptc.data.infer.columns import Columns, type_of
+from perceptc.data.infer.file_names import file_classes
+from perceptc.data.infer.label import last_column, not_classes
+from perceptc.data.infer.values import Values, identity, indices_in, is_plain_number, values_of
+from perceptc.data.options import Options
+from perceptc.data.spelling import is_missing, key, quoted, shown
+from perceptc.data.table import Table, locate
+from perceptc.errors import InputError
+from perceptc.model.heads import Label
+from perceptc.model.limits import MAX_CLASSES
+
+
+class Answers(NamedTuple):
+    """The arrays have a value for every row of the table."""
+
+    classes: tuple[Label, ...] = ()
+    y: NDArray[np.intp] | None = None
+    targets: NDArray[np.float64] | None = None
+
+
+def training_classes(table: Table, column: int | None, options: Options) -> Answers:
+    """Learn the classes from a column, or if it is None from the names of the files."""
+    pinned = [str(label).strip() for label in options.classes]
+    values = labels_of(table, column, pinned)
+    where = (
+        "The file names give" if column is None else f"Column {quoted(table.names[column])} holds"
+    )
+    if column is not None:
+        if not pinned and _is_measured(values):
+            raise not_classes(table, column)
+        values.vouch(
+            table, column, bool(pinned) or column in [locate(r, table.names) for r in options.keep]
+        )
+    texts, y = values.texts, values.index
+    if len(texts) > MAX_CLASSES:
+        raise InputError(f"{where} more than {MAX_CLASSES} values, the limit on classes.")
+    if pinned:
+        places = indices_in(pinned, texts)
+        if {*places} != {*range(len(pinned))}:
+            raise InputError(f"`classes` lists {shown(pinned)}. {where} {shown(texts)}.")
+        texts, y = pinned, np.array([*places, -1], np.intp)[y]
+    if len(texts) < 2:
+        held = f"only one class, {quoted(texts[0])}" if texts else "no class"
+        raise InputError(
+            f"{where} {held}, and training needs at least two. Add rows or files of another "
+            "class, or name the label column with `label`. To learn from healthy data alone, "
+            "give `task='anomaly'`."
+        )
+    lone = [text for text, count in zip(values.texts, values.counts, strict=True) if count == 1]
+    if lone and sum(values.counts) > 10 * len(texts):
+        table.notes.append(f"Only one row has the label {shown(lone)}. Is it mistyped?")
+    whole = column is not None and all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", t) for t in texts)
+    return Answers(tuple(map(int, texts) if whole else texts), y)
+
+
+def model_classes(table: Table, column: int | None, classes: tuple[Label, ...]) -> Answers:
+    """Find each row's label, from a column or else its file's name, among a model's classes."""
+    known = [str(label) for label in classes]
+    values = labels_of(table, column, known)
+    indices = indices_in(known, values.texts)
+    if strangers := [text for text, at in zip(values.texts, indices, strict=True) if at < 0]:
+        where = "the file name, as there is no label column"
+        where = where if column is None else f"column {quoted(table.names[column])}"
+        raise InputError(
+            f"The model has no class {shown(strangers, 5)}, found in {where}. Its classes are "
+            f"{shown(known)}. Name the label column with `label`, or train on this data too."
+        )
+    return Answers(classes, np.array([*indices, -1], np.intp)[values.index])
+
+
+def labels_of(table: Table, column: int | None, known: Sequence[str] = ()) -> Values:
+    """Skip the rows without a label, and gather the rest. `known` are the expected classes."""
+    if column is None:
+        naming = file_classes(table, known)
+        texts = sorted(
+            {name if name in known else identity(name): name for name in naming[::-1]}.values()
+        )
+        index = np.array(indices_in(texts, naming), np.intp)[table.file_of()]
+        return Values(texts, np.bincount(index).tolist(), index, [])
+    if table.is_varied(column):
+        raise not_classes(table, column)
+    values = values_of(table, column, known)
+    numeric = sum(map(is_plain_number, known or values.texts))
+    others = [index for index, text in enumerate(values.texts) if not is_plain_number(text)]
+    absent = [index for index in others if is_missing(values.texts[index])]
+    stray = [index for index in others if values.counts[index] == 1 and index not in absent]
+    if numeric < 2 or len(absent + stray) < len(others) or numeric < len(known):
+        absent, stray = [], []
+    table.skip(np.flatnonzero(np.isin(values.index, [-1, *absent])), "without a label")
+    if len(table.cells) > 20 * len(stray):
+        table.skip(np.flatnonzero(np.isin(values.index, stray)), "with text for a label", column)
+    skipped = sum(values.counts) > np.count_nonzero(table.used)
+    return values_of(table, column, known) if skipped else values
+
+
+def _is_measured(values: Values) -> bool:
+    """Whether even a column that is said to be the label cannot be classes."""
+    size, numbers = len(values.texts), values.numbers
+    if size > max(30, 0.8 * sum(values.counts)):
+        return True
+    fractions = sum(not number.is_integer() for number in numbers)
+    rare = sum(count < 3 for count in values.counts)
+    return (
+        2 * len(numbers) > size and (size > 12 if fractions else size > 32) and 5 * rare > size
+    ) or fractions > 32
+
+
+def find_target(table: Table, columns: Columns) -> int:
+    """The column that a regression estimates: the one that is named so, or else the last."""
+    named = [c for c in columns.reasons if key(table.names[c]) in ("target", "label")]
+    last = last_column(table, columns)
+    if last is None or (named and last not in named and len(named) > 1):
+        raise InputError("Name the column to estimate with `label`.")
+    return named[0] if named and last not in named else last
+
+
+def targets(table: Table, column: int | None, options: Options) -> Answers:
+    """Read the numbers that a regression estimates, and skip the rows without one."""
+    if column is None:
+        raise InputError(
+            f"{table.source} has no column of numbers to estimate. Name it with `label`."
+        )
+    numeric = table.numbers(column)[table.sample]
+    if type_of(table, column) != "numbers" and np.isnan(numeric).mean() > 0.1:
+        raise InputError(
+            f"A regression estimates a number, but column {quoted(table.names[column])} does not "
+            "hold numbers. Name another with `label`, or learn classes with `task='classify'`."
+        )
+    table.settle_numbers(column, options.markers, finite=True)
+    table.skip(np.flatnonzero(np.isnan(table.cells[:, column])), "without a value to estimate")
+    return Answers(targets=table.cells[:, column].astype(np.float64))

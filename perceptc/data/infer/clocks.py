@@ -1,0 +1,96 @@
+"""Tells the columns that say when or where a row was recorded from those that were measured.
+
+In data recorded class by class, such a column gives the label away and is useless on the device.
+A column is left out only if its name and its values agree. If just one speaks, the user is asked.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptc.data.infer import names
+from perceptc.data.spelling import key, words
+from perceptc.data.table import Table, position_of
+
+CLOCK, COUNTER, IDENTIFIER = "a timestamp or a counter", "a row counter", "an identifier"
+MAYBE_CLOCK, MAYBE_IDENTIFIER = "a clock or a counter, or a reading", "an identifier or a reading"
+_FIRST_ROWS = 5000
+
+Numbers = NDArray[np.float64]
+
+
+def why_not_a_reading(table: Table, column: int) -> str | None:
+    """Say what a column of numbers is or may be, if it is not surely a measurement."""
+    name = table.names[column]
+    parts = names.name_words(name)
+    if parts & names.STAMPS or " ".join(words(name)) in names.ALWAYS_CLOCKS:
+        return CLOCK
+    if key(name) in names.CALENDAR and len(names.CALENDAR & {*map(key, table.names)}) > 2:
+        return CLOCK
+    clocklike = bool(parts) and parts <= names.CLOCK_WORDS
+    rows = slice(None if clocklike else _FIRST_ROWS)
+    values = table.numbers(column)[rows][table.used[rows]].astype(np.float64)
+    values = values[np.isfinite(values)]
+    if len(values) < 3:
+        return None
+    whole = bool(values.min() >= 0 and (values == np.rint(values)).all())
+    if whole and column < table.index_columns:
+        return COUNTER
+    if whole and names.names_identifier(name):
+        return IDENTIFIER
+    if whole and (names.may_name_identifier(name) or (parts and parts <= names.NUMBERINGS)):
+        if _numbers_things(values):
+            return IDENTIFIER if names.may_name_identifier(name) else COUNTER
+        if parts == {"id"}:
+            return MAYBE_IDENTIFIER
+    steps = np.diff(values)
+    rises, falls = int((steps > 0).sum()), int((steps < 0).sum())
+    restarts = min(falls, len(table.files) - 1)
+    rising = falls - restarts <= rises / 10 and rises >= min(3, len(steps))
+    most = max(9, (0.9 if parts & names.CLOCK_WORDS else 0.97) * len(steps)) - restarts
+    steady = _steady(steps) >= most
+    if seconds_in_epoch(values) and (falls - restarts <= rises / 10 or clocklike):
+        return CLOCK
+    if clocklike and parts - names.SYMBOLS - names.NUMBERINGS - {"s"}:
+        shuffled = _steady(np.diff(np.sort(values))) >= max(10, 0.9 * len(steps))
+        return CLOCK if rising or shuffled or _is_spreadsheet_date(values) else None
+    if clocklike and rising:
+        starts_at_zero = values[0] <= abs(steps[0])
+        sure = _steady(steps) >= 0.9 * len(steps) - restarts
+        return CLOCK if sure and (starts_at_zero or (whole and name != "T")) else MAYBE_CLOCK
+    nameless = position_of(name) is not None
+    if whole and max(np.count_nonzero(steps == 1), np.count_nonzero(steps == -1)) >= most:
+        return (
+            COUNTER if nameless or parts & (names.COUNTER_WORDS | names.NUMBERINGS) else MAYBE_CLOCK
+        )
+    if steady and (parts & names.TIME_WORDS or (nameless and (column == 0 or whole))):
+        return CLOCK
+    if nameless and whole and len(values) > 20 and (np.diff(np.sort(values)) == 1).all():
+        return COUNTER
+    hinted = nameless or parts & names.CLOCK_WORDS
+    return MAYBE_CLOCK if hinted and (steady or (whole and rises >= most)) else None
+
+
+def seconds_in_epoch(values: Numbers) -> float | None:
+    """The unit of times since 1970 that fall in our decades: a second, a thousandth, and so on."""
+    low, high = values.min(), values.max()
+    return next(
+        (1e9 / unit for unit in (1e9, 1e12, 1e15, 1e18) if unit <= low <= high < 2.2 * unit), None
+    )
+
+
+def _numbers_things(values: Numbers) -> bool:
+    """Whether each row or each stretch of rows has a number of its own, as if counted out."""
+    distinct = len(np.unique_counts(values).values)
+    in_stretches = np.count_nonzero(np.diff(values)) + 1 == distinct > 2
+    return bool(in_stretches and (np.ptp(values) < 2 * distinct or values.min() >= 5000))
+
+
+def _is_spreadsheet_date(values: Numbers) -> bool:
+    """Days since 1900 that fall in this century. As float32 they rise only every five minutes."""
+    return bool(values.min() >= 36_526 and values.max() < 73_051 and (np.diff(values) >= 0).all())
+
+
+def _steady(steps: Numbers) -> int:
+    """How many steps are forward by about the usual one."""
+    usual = np.partition(steps, len(steps) // 2)[len(steps) // 2]
+    return int(np.count_nonzero(abs(steps - usual) <= usual / 2)) if usual > 0 else 0

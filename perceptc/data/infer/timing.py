@@ -1,0 +1,91 @@
+"""Finds the sample rate, and the places where samples were dropped, from a column of times."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptc.data.infer import names
+from perceptc.data.infer.clocks import seconds_in_epoch
+from perceptc.data.spelling import is_number, key
+from perceptc.data.table import Clock, File, position_of
+from perceptc.errors import InputError
+from perceptc.model.sampling import sample_rows
+
+_TIME_OF_DAY = re.compile(r"\d:\d\d:\d\d")
+_DAY = 86_400
+_SAME_RATE = 0.05  # A sketch's loop drifts by less than this share.
+
+
+def choose_clock(columns: Sequence[str], sample: Sequence[Sequence[str]]) -> int | None:
+    """The column that most likely tells the time. Of two, the later is usually the device's."""
+
+    def merit(at: int) -> int:
+        parts, cells = names.name_words(columns[at]), sample[at]
+        if not cells:
+            return 0
+        if _TIME_OF_DAY.search(cells[-1]):
+            return 2
+        if not (is_number(cells[-1]) or cells[-1][-1:] == "Z"):
+            return 0
+        if parts & names.STAMPS or (parts <= names.CLOCK_WORDS and parts & names.TIME_WORDS):
+            return 3 + bool(parts & {*names.SECONDS_IN})
+        if parts and parts <= names.CLOCK_WORDS - names.NUMBERINGS:
+            return 1
+        headless = all(map(position_of, columns[1:])) and all(map(str.isdecimal, cells))
+        return int(headless and all(int(a) < int(b) for a, b in pairwise(cells)))
+
+    named = bool(columns) and position_of(columns[-1]) is None
+    merits = [merit(at) if named or at < 4 else 0 for at in range(len(columns))]
+    best = max(reversed(range(len(columns))), key=merits.__getitem__)
+    return best if merits[best] else None
+
+
+def read_clock(
+    name: str, times: NDArray[np.float64], unit: str | None, daily: bool = False
+) -> Clock | None:
+    """Judge the steps of a clock. `daily` times are seconds that start again at midnight."""
+    steps = np.diff(times)
+    if daily:
+        steps[steps < -_DAY / 2] += _DAY
+    some = steps[sample_rows(len(steps), 10_000)]
+    if np.count_nonzero(some >= 0) < 0.9 * len(some) or np.count_nonzero(some > 0) < 3:
+        return None  # The rows are not in time order.
+    # A coarse clock stands still between its ticks, and a host's clock jitters.
+    low, usual, high = np.sort(some[some > 0])[
+        np.count_nonzero(some > 0) * np.array([1, 2, 3]) // 4
+    ]
+    longest = usual + max(usual / 2, 4 * (high - low))
+    if not np.isfinite(longest):
+        return None
+    regular = steps[(steps >= 0) & (steps <= longest)]
+    seconds = 1.0 if daily else _seconds_in(name, unit, times)
+    jumps = np.flatnonzero((steps < 0) | (steps > longest)) + 1
+    rate = float(f"{len(regular) / regular.sum() / seconds:.4g}") if seconds else None
+    return Clock(name, jumps, rate)
+
+
+def _seconds_in(name: str, unit: str | None, times: NDArray[np.float64]) -> float | None:
+    """The length of a clock's unit, if that is certain."""
+    units = {key(unit)} if unit else names.name_words(name)
+    known = {names.SECONDS_IN[each] for each in units & {*names.SECONDS_IN}}
+    return known.pop() if len(known) == 1 else seconds_in_epoch(times[np.isfinite(times)])
+
+
+def common_rate(files: Sequence[File], given: float | None) -> tuple[float | None, str | None]:
+    """Return the rate, or else a sentence on how the files' clocks disagree."""
+    rates = [(f.rate or (f.clock and f.clock.rate), f) for f in files]
+    known = sorted(((rate, f) for rate, f in rates if rate), key=lambda pair: pair[0])
+    if not known:
+        return given, None
+    usual, typical = known[len(known) // 2]
+    for rate, file in (known[0], known[-1]):
+        if abs(rate / (given or usual) - 1) > _SAME_RATE:
+            other = f"`rate` is {given:g}" if given else f"{typical.source.name} has {usual:g}"
+            problem = f"{file.source.name} has {rate:g} samples a second, but {other}."
+            if given or file.rate:
+                raise InputError(f"{problem} Use recordings of one rate.")
+            return None, f"{problem} Use recordings of one rate."
+    return given or usual, None
