@@ -18,7 +18,7 @@ _KNOTS = (0, 0.1, 0.3, 0.6, 1)  # Where the curve may bend, as quantiles of the 
 _OFFSET_PENALTY = 2.0
 _BEND_PENALTY = 1.0
 _MOST_ROWS = 20_000
-_SCALE_ROWS = 500
+SCALE_ROWS = 500
 
 
 class Fold(NamedTuple):
@@ -32,6 +32,8 @@ class Fold(NamedTuple):
     """For each row of `tested_on`, the index of its class among the final model's."""
     weight: Floats | float = 1.0
     """How much each of those rows counts."""
+    final_rows: NDArray[Any] | None = None
+    """The rows of `trained_on` in the final model's features, if those are others."""
 
 
 def calibrated(
@@ -50,8 +52,9 @@ def calibrated(
         result = fold.parts.run(fold.tested_on)
         scores, said = result.scores[result.answered], result.answers[result.answered]
         # Scores grow with training, so a fold's are brought to the size of the final model's.
-        some = fold.trained_on[sample_rows(len(fold.trained_on), _SCALE_ROWS)]
-        ratio = _usual_lead(parts, some) / _usual_lead(fold.parts, some)
+        some = sample_rows(len(fold.trained_on), SCALE_ROWS)
+        same = fold.trained_on if fold.final_rows is None else fold.final_rows
+        ratio = _usual_lead(parts, same[some]) / _usual_lead(fold.parts, fold.trained_on[some])
         leads.append(own.least_lead(scores, said) * ratio)
         answers.append(np.array([head.classes.index(label) for label in own.classes])[said])
         right.append(answers[-1] == fold.truth[result.answered])

@@ -8,7 +8,7 @@ from perceptc.data.read import Sources
 from perceptc.deploy.settings import Settings
 from perceptc.evaluation.costs import compare_formats
 from perceptc.evaluation.metrics import Evaluation
-from perceptc.evaluation.scoring import answer, measure, unscored_notes
+from perceptc.evaluation.scoring import answer, measure, result_notes
 from perceptc.files import StrPath
 from perceptc.model.formats import Format
 from perceptc.targets.target import Target, load_target
@@ -36,5 +36,5 @@ def evaluate(
     result = answer(model, dataset, format)
     evaluation = measure(model, dataset, result).held_to(min_accuracy, max_rmse)
     formats, left_out = compare_formats(model, dataset, settings)
-    notes = *dataset.notes, *unscored_notes(model, dataset, result, format), *left_out
+    notes = *dataset.notes, *result_notes(model, dataset, result, format), *left_out
     return replace(evaluation, formats=formats, notes=notes)

@@ -5,7 +5,7 @@ from typing import Any
 from perceptc.api.models import ModelLike, as_model, read_rows
 from perceptc.data.read import Sources
 from perceptc.evaluation.predictions import Predictions
-from perceptc.evaluation.scoring import answer, unscored_notes
+from perceptc.evaluation.scoring import answer, result_notes
 from perceptc.files import Mark, StrPath, check_output, replacing
 from perceptc.model.formats import Format
 
@@ -17,21 +17,25 @@ def predict(
     *,
     format: Format | None = None,
     scores: bool = False,
+    confidence: bool = False,
+    novelty: bool = False,
+    explain: bool = False,
     force: bool = False,
     **reading: Any,
 ) -> Predictions:
     """Answer each row in `data`, and write CSV to `output` if it is given.
 
-    With `format`, the scores are those of a device. `scores` adds them to the CSV. Other keywords
-    go to the reader.
+    With `format`, the scores are those of a device. `scores`, `confidence`, `novelty` and `explain`
+    add columns to the CSV. Other keywords go to the reader.
     """
     check_output(output, Mark.PREDICTIONS, model, data, reading.get("labels"), force=force)
     model = as_model(model)
     dataset = read_rows(model, data, labelled=False, **reading)
     result = answer(model, dataset, format)
-    notes = *dataset.notes, *unscored_notes(model, dataset, result, format)
-    predictions = Predictions(model, result, notes)
+    notes = *dataset.notes, *result_notes(model, dataset, result, format)
+    predictions = Predictions(model, dataset, result, notes)
+    lines = predictions.csv(scores, confidence=confidence, novelty=novelty, explain=explain)
     if output is not None:
         with replacing(output) as file:
-            file.writelines(predictions.csv(scores))
+            file.writelines(lines)
     return predictions

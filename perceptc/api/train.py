@@ -12,8 +12,8 @@ import numpy as np
 from perceptc.data.dataset import Dataset
 from perceptc.data.read import Sources, read_training
 from perceptc.errors import InputError, option
-from perceptc.evaluation.tasks import TASKS, task_named
-from perceptc.evaluation.training import Trained, data_hash, seed_of, train_model
+from perceptc.evaluation.tasks import TASKS, seed_of, task_named
+from perceptc.evaluation.training import Trained, data_hash, train_model
 from perceptc.evaluation.tune import Budget
 from perceptc.files import Mark, StrPath, check_output
 from perceptc.model.formats import Format
@@ -23,7 +23,11 @@ from perceptc.progress import Progress, stages
 if TYPE_CHECKING:
     from perceptc.targets.target import Target
 
-_NEEDS = {"tune": ("format", "target", "max_flash"), "window": ("hop", "features", "smooth")}
+_NEEDS = {
+    "tune": ("format", "target", "max_flash"),
+    "window": ("hop", "features", "smooth"),
+    "unknown": ("false_alarms",),
+}
 
 
 def train(
@@ -36,6 +40,7 @@ def train(
     hop: int | None = None,
     features: str | Sequence[str] | None = None,
     smooth: int | None = None,
+    unknown: bool = False,
     tune: bool = False,
     format: Format | None = None,
     target: "Target | StrPath | None" = None,
@@ -56,24 +61,29 @@ def train(
     With `window`, the rows are a stream, and the model takes that many at a time, every `hop`
     samples, by the `features` of each channel.
 
+    `unknown` adds a gate, which rejects rows that are unlike the training data, and with them the
+    share `false_alarms` of ordinary ones. The task "anomaly" makes a gate alone.
+
     `tune` searches the parameters that `options` leaves open. It considers only models that fit
     `max_flash` bytes in `format`, or a quarter of the flash of `target`.
     """
     steering: dict[str, Any] = {"task": task if task != "classify" else None, "holdout": holdout}
     steering |= {"window": window, "hop": hop, "features": features, "smooth": smooth}
     steering |= {"tune": tune or None, "format": format, "target": target, "max_flash": max_flash}
-    _check(steering)
+    steering |= {"unknown": unknown or None}
+    if task != "anomaly":  # For a detector it is a parameter of the estimator.
+        steering["false_alarms"] = options.pop("false_alarms", None)
+    _check(task, steering)
     check_output(output, Mark.MODEL, data, target, options.get("labels"), force=force)
     settings, reading = _sort_options(task, options)
     budget = _budget(format or "int16", target, max_flash) if tune else None
 
     reading_stage, training_stage = stages(progress, 1, 2)
     if not isinstance(data, Dataset):
-        reading |= {"task": task} if task != "classify" else {}
-        data = read_training(data, progress=reading_stage, **reading)
+        data = read_training(data, task=task, progress=reading_stage, **reading)
     elif reading:
         raise InputError(f"{', '.join(reading)} cannot apply to data that has already been read.")
-    if (data.targets is not None) != (task == "regress"):
+    if (data.y is not None, data.targets is not None) != (task == "classify", task == "regress"):
         raise InputError(f"The data was not read for {option('task', task)}.")
     if on_read:
         on_read(data)
@@ -91,6 +101,8 @@ def train(
         holdout=holdout,
         fit_frontend=fit_frontend,
         budget=budget,
+        unknown=unknown,
+        false_alarms=steering.get("false_alarms"),
         provenance={"data_hash": data_hash(data), "options": _recorded(steering | options)},
         progress=training_stage,
     )
@@ -100,10 +112,13 @@ def train(
     return replace(trained, notes=(*cutting, *trained.notes))
 
 
-def _check(steering: Mapping[str, Any]) -> None:
+def _check(task: str, steering: Mapping[str, Any]) -> None:
+    for name in ("tune", "unknown") if task == "anomaly" else ():
+        if steering[name]:
+            raise InputError(f"{option(name)} does not apply to {option('task', task)}.")
     for needed, names in _NEEDS.items():
         for name in names:
-            if steering[name] is not None and steering[needed] is None:
+            if steering.get(name) is not None and steering[needed] is None:
                 raise InputError(f"{option(name)} needs {option(needed)}. Add it, or omit both.")
     if not 0 <= (holdout := steering["holdout"] or 0) < 1:
         raise InputError(f"{option('holdout')} is a share from 0 to under 1, not {holdout}.")

@@ -5,6 +5,7 @@ from functools import singledispatch
 from perceptc.cli._output import print_table, say
 from perceptc.evaluation.metrics import (
     Classification,
+    Detection,
     Evaluation,
     Footprint,
     FormatCost,
@@ -38,9 +39,8 @@ def _(found: Classification) -> str:
 
 @print_details.register
 def _(found: Classification, noun: str) -> None:
-    low, high = map(_share, found.accuracy_interval)
     rows = [
-        ("  accuracy", _share(found.accuracy), f"95% interval {low} to {high}"),
+        ("  accuracy", _share(found.accuracy), _interval(found.accuracy_interval)),
         ("  balanced accuracy", _share(found.balanced_accuracy), ""),
         ("  always the commonest class", _share(found.baseline), ""),
     ]
@@ -52,6 +52,7 @@ def _(found: Classification, noun: str) -> None:
     )
     classes = zip(found.classes, *columns, strict=True)
     print_table([("class", f"{noun}s", "precision", "recall"), *classes], "<>")
+    _print_thresholds(found)
     say()
     if len(found.classes) > _WIDEST_MATRIX:
         say("For a confusion matrix this large, use --json or `perceptc plot`.")
@@ -79,6 +80,38 @@ def _(found: Regression, noun: str) -> None:
         ("  RMSE of always the mean", f"{found.baseline:.4g}", ""),
     ]
     print_table(rows, "<><")
+
+
+@summary.register
+def _(found: Detection) -> str:
+    return f"False alarms {_share(found.false_alarms)} ({_interval(found.false_alarms_interval)})."
+
+
+@print_details.register
+def _(found: Detection, noun: str) -> None:
+    rows = [("  false alarms", _share(found.false_alarms), _interval(found.false_alarms_interval))]
+    if found.detection_rate is not None:
+        rows += [
+            ("  anomalies detected", _share(found.detection_rate), ""),
+            ("  accuracy", _share(found.accuracy), ""),
+            ("  area under the ROC curve", "-" if found.auc is None else f"{found.auc:.4f}", ""),
+        ]
+    print_table(rows, "<><")
+
+
+def _print_thresholds(found: Classification) -> None:
+    if found.calibration_error is None:
+        return
+    rows = [
+        (f"{t.confidence:.2f}", _share(t.answered), _share(t.accuracy)) for t in found.thresholds
+    ]
+    say()
+    print_table([("least confidence", "answered", "accuracy"), *rows], "<>")
+    say(f"Confidence and accuracy differ by {found.calibration_error:.3f} on average.")
+
+
+def _interval(shares: tuple[float, float] | None) -> str:
+    return "95% interval {} to {}".format(*map(_share, shares)) if shares else ""
 
 
 def headline(of: Candidate | FormatCost) -> tuple[str, str | None]:

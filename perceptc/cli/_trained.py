@@ -12,7 +12,10 @@ from perceptc.evaluation.tune import Candidate, Tuning
 
 _NAMES_SHOWN = 10
 _CANDIDATES_SHOWN = 5  # Of each size. --json has them all.
-_FIGURES = "accuracy accuracy_interval balanced_accuracy baseline rmse rmse_interval mae r2"
+_FIGURES = (
+    *("accuracy", "accuracy_interval", "balanced_accuracy", "baseline"),
+    *("rmse", "rmse_interval", "mae", "r2", "false_alarms"),
+)
 
 
 def print_dataset(dataset: Dataset) -> None:
@@ -47,6 +50,15 @@ def print_trained(trained: Trained) -> None:
             method += f", repeated {repeats} times"
         say(summary(validation.evaluation))
         say(f"Measured on {count(validation.evaluation.rows, f'held-out {noun}')}, by {method}.")
+    if gate := model.gate:
+        prototypes = count(len(gate.chain.layers[1].bias), "prototype")
+        say(
+            f"The gate has {prototypes}. Its limit is set to reject {100 * gate.false_alarms:g}% "
+            f"of ordinary {noun}s"
+            + (", which the figures above leave out." if validation and model.layers else ".")
+        )
+    if not model.layers:
+        return
     fitted = f"Fitted on all {noun}s"
     if len(model.training.loss) > 1:
         fitted += f" in {count(len(model.training.loss), 'epoch')}"
@@ -71,10 +83,16 @@ def facts(dataset: Dataset, trained: Trained) -> dict[str, Any]:
         "notes": (*dataset.notes, *trained.notes),
         "held_out_rows": held.rows if held else 0,
         "folds": trained.validation.n_folds if trained.validation else 0,
-        **{name: getattr(held, name, None) for name in _FIGURES.split()},
+        **{name: getattr(held, name, None) for name in _FIGURES},
         "epochs": len(model.training.loss),
         "settings": model.training.settings,
         "agreement": model.agreement,
+        "gate": model.gate
+        and {
+            "prototypes": len(model.gate.chain.layers[1].bias),
+            "limit": model.gate.limit,
+            "false_alarms_setting": model.gate.false_alarms,
+        },
         "data_hash": model.training.data_hash,
         "tuning": trained.tuning,
     }

@@ -10,7 +10,7 @@ from perceptc.cli._output import note
 from perceptc.plots import KINDS
 
 
-@click.command(short_help="Draw a model's training, boundary, mistakes and weights.")
+@click.command(short_help="Draw a model's training, answers and weights.")
 @_options.model
 @click.argument("data", nargs=-1)
 @click.option(
@@ -31,7 +31,7 @@ from perceptc.plots import KINDS
 @_options.overwrite
 @_reading.options(labelled=True)
 def command(model: Path, data: tuple[str, ...], output: Path | None, **options: Any) -> None:
-    """Draw MODEL. The boundary, updates and confusion pictures need labelled DATA."""
+    """Draw MODEL. All pictures but loss and weights need DATA."""
     from perceptc.api.plot import plot
 
     output = output or Path("plot.png")

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from perceptc.cli import _options, _reading
-from perceptc.cli._output import note, progress
+from perceptc.cli._output import note, printable, progress
 
 
 @click.command(short_help="Predict a class or a number for each row of a file.")
@@ -15,12 +15,15 @@ from perceptc.cli._output import note, progress
 @_options.data
 @_options.format(None, "Compute as a device would.  [default: as the trained model does]")
 @click.option("--scores", is_flag=True, help="Add a column for each score, with every digit.")
+@click.option("--confidence", is_flag=True, help="Add how often such an answer is right, 0 to 1.")
+@click.option(
+    "--novelty", is_flag=True, help="Add the gate's novelty. Above 1, it rejects the row."
+)
+@click.option("--explain", is_flag=True, help="Add the feature that made a rejected row strange.")
 @click.option("-o", "--output", type=_options.PATH, help="[default: standard output]")
 @_options.overwrite
 @_reading.options()
-def command(
-    model: Path, data: tuple[str, ...], scores: bool, output: Path | None, **options: Any
-) -> None:
+def command(model: Path, data: tuple[str, ...], output: Path | None, **options: Any) -> None:
     """Run MODEL on each row of DATA, and write CSV with a `prediction` column.
 
     Columns are matched by name. A row that cannot be scored gets an empty prediction.
@@ -30,8 +33,12 @@ def command(
     output = None if output == _options.STDOUT else output
     with progress("Reading") as update:
         given = _options.given(options)
-        predictions = predict(model, data, output, scores=scores, progress=update, **given)
+        predictions = predict(model, data, output, progress=update, **given)
     for line in predictions.notes:
         note(line)
     if output is None:
-        sys.stdout.buffer.writelines(predictions.csv(scores))
+        columns = {name: options[name] for name in ("scores", "confidence", "novelty", "explain")}
+        lines = predictions.csv(**columns)
+        if sys.stdout.isatty():
+            lines = (printable(piece.decode()).encode() for piece in lines)
+        sys.stdout.buffer.writelines(lines)

@@ -16,8 +16,16 @@ from perceptc.cli._output import note, print_json, progress, say
     "The job",
     click.option(
         "--task",
-        type=click.Choice(["classify", "regress"]),
-        help="Pick a class, or estimate a number.  [default: classify]",
+        type=click.Choice(["classify", "regress", "anomaly"]),
+        help="Pick a class, estimate a number, or learn healthy rows and flag any others.  "
+        "[default: classify]",
+    ),
+    click.option("--unknown", is_flag=True, help="Reject rows that are unlike the training data."),
+    click.option(
+        "--false-alarms",
+        type=float,
+        metavar="SHARE",
+        help="The share of ordinary rows that may be rejected or flagged.  [default: 0.01]",
     ),
 )
 @section(
@@ -71,6 +79,7 @@ def command(data: tuple[str, ...], output: Path | None, as_json: bool, **options
     perceptc train walk.csv run.csv --file-labels
     perceptc train gestures.csv --window 100 --hop 50
     perceptc train calibration.csv --task regress --hidden 16
+    perceptc train healthy/ --task anomaly --window 256
     perceptc train digits --tune --target uno
     """
     from perceptc.api.train import train

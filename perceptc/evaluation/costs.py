@@ -28,7 +28,7 @@ def compare_formats(
     some = take(dataset, sample(dataset, FORMAT_ROWS))
     trained = answer(model, some, None)
     costs, notes = [], []
-    for format in FORMATS:
+    for format in FORMATS if model.layers else FORMATS[:1]:  # A gate has only its int16 form.
         try:
             header = header_for(
                 quantise(model, format, force=True), replace(settings, format=format)

@@ -26,6 +26,7 @@ class Tested:
     """A unit has another number in each repeat."""
     repeats: int = 1
     refitted: bool = False
+    novelty: NDArray[Any] | None = None
 
 
 def share_interval(

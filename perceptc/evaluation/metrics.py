@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from perceptc.data.dataset import Dataset
 from perceptc.errors import InputError, option
+from perceptc.evaluation.confidence import Threshold
 from perceptc.evaluation.intervals import Interval, Tested, root_mean_interval, share_interval
 from perceptc.model.formats import Format
 from perceptc.model.heads import Label
@@ -47,6 +48,8 @@ class Evaluation:
     rows: int
     notes: tuple[str, ...] = ()
     formats: tuple[FormatCost, ...] = ()
+    unknown: int = 0
+    """How many rows a gate rejected."""
     failure: str | None = None
     """Which limit the model does not meet, if one was set."""
 
@@ -82,7 +85,7 @@ class Evaluation:
                 raise InputError(f"Only a regression has an RMSE. Give {option('min_accuracy')}.")
             if not rmse <= max_rmse:
                 failure = f"The RMSE, {rmse:.6g}, is above {max_rmse:g}."
-            elif unscored := getattr(self, "unscored", 0):
+            elif unscored := getattr(self, "unscored", 0) - self.unknown:
                 failure = f"The RMSE leaves out rows that got no estimate: {unscored:,}."
         return replace(self, failure=failure)
 
@@ -94,7 +97,7 @@ class Evaluation:
     @property
     def tight(self) -> bool:
         """Whether the interval is so narrow that more test rows would tell little more."""
-        raise NotImplementedError
+        return False
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -116,6 +119,9 @@ class Classification(Evaluation):
     """The number of rows in each true class."""
     confusion: NDArray[np.intp]
     """Counts of rows: a row for each true class and a column for each predicted one."""
+    thresholds: tuple[Threshold, ...] = ()
+    """What acting only on confident answers gives, if the model has a calibration."""
+    calibration_error: float | None = None
 
     @classmethod
     def of(cls, dataset: Dataset, tested: Tested) -> "Classification":
@@ -214,6 +220,56 @@ class Regression(Evaluation):
     @property
     def tight(self) -> bool:
         return bool(self.rmse_interval and np.ptp(self.rmse_interval) <= 0.08 * self.rmse)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Detection(Evaluation):
+    """Of an anomaly detector. Rows without a label are normal. A figure without rows is None."""
+
+    accuracy: float
+    false_alarms: float | None
+    """The share of normal rows that were flagged."""
+    false_alarms_interval: Interval | None
+    detection_rate: float | None
+    """The share of anomalies that were flagged."""
+    auc: float | None
+    """How often an anomaly has more novelty than a normal row."""
+
+    @classmethod
+    def of(cls, dataset: Dataset, tested: Tested) -> "Detection":
+        faulty = (
+            np.zeros(len(tested.rows), bool) if dataset.y is None else dataset.y[tested.rows] > 0
+        )
+        flagged, interval, auc = tested.answers == 1, None, None
+        if not faulty.all():
+            normal = replace(tested, units=tested.units[~faulty])
+            interval = share_interval(flagged[~faulty], np.ones(len(normal.units)), 2, normal)
+            if faulty.any() and tested.novelty is not None:
+                auc = _auc(tested.novelty[~faulty], tested.novelty[faulty])
+        false_alarms, detection_rate = _shares(
+            np.bincount(faulty[flagged], minlength=2), np.bincount(faulty, minlength=2)
+        )
+        return cls(
+            rows=len(faulty),
+            accuracy=float(np.mean(tested.answers == faulty)),
+            false_alarms=false_alarms,
+            false_alarms_interval=interval,
+            detection_rate=detection_rate,
+            auc=auc,
+        )
+
+    def headline(self, balanced: bool = False) -> dict[str, Any]:
+        return {"accuracy": self.accuracy}
+
+    @property
+    def recorded(self) -> dict[str, Any]:
+        return {}
+
+
+def _auc(normal: NDArray[Any], faulty: NDArray[Any]) -> float:
+    ordered = np.sort(normal)
+    below = ordered.searchsorted(faulty, "left") + ordered.searchsorted(faulty, "right")
+    return float(below.mean() / 2 / len(normal))
 
 
 def _poor(settings: Mapping[str, Any], windowed: bool, *more: str) -> str:

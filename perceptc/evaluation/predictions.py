@@ -9,8 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from perceptc.data.dataset import Dataset
 from perceptc.data.write import as_cell
-from perceptc.model.heads import Label
+from perceptc.errors import InputError, option
+from perceptc.evaluation.gating import strangest
+from perceptc.model.gate import Gate
+from perceptc.model.heads import Classifier, Label
 from perceptc.model.result import Result, Status
 from perceptc.model.trained import Model
 
@@ -22,6 +26,7 @@ class Predictions:
     """A model's answer for each row, or each window, of a file."""
 
     model: Model
+    dataset: Dataset
     result: Result
     notes: tuple[str, ...]
     """What was skipped or could not be scored, and why."""
@@ -35,20 +40,66 @@ class Predictions:
     def scores(self) -> NDArray[Any]:
         return self.result.scores
 
-    def csv(self, scores: bool = False) -> Iterator[bytes]:
-        """Yield UTF-8 CSV in pieces. Floats have the digits that it takes to read them back."""
-        names = self.model.head.score_names if scores else []
-        columns = dict(zip(names, self.scores.T, strict=False))
-        yield _csv([["prediction", *columns]])
-        classes = tuple(map(as_cell, self.model.classes))
-        step = max(1, _CELLS // (1 + len(columns)))
-        for start in range(0, len(self.scores), step):
+    @property
+    def confidence(self) -> NDArray[np.float64]:
+        """How often such an answer is right, from 0 to 1. NaN where a row has no class."""
+        if not isinstance(self.model.head, Classifier):
+            raise InputError(f"Only a classifier has a confidence. Omit {option('confidence')}.")
+        self.model.head.calibrated()
+        return np.where(self.result.answered, self.result.extras["confidence"] / 100, np.nan)
+
+    @property
+    def novelty(self) -> NDArray[np.float64]:
+        """It is above 1 exactly where the gate rejects a row. NaN where a row cannot be scored."""
+        limit, invalid = self._gate().limit, self.result.status == Status.INVALID
+        return np.where(invalid, np.nan, self.result.extras["novelty"] / limit)
+
+    @property
+    def strangest(self) -> list[str | None]:
+        """For each rejected row, the name of the feature that did most to make it strange."""
+        self._gate()
+        names = [*(feature.name for feature in self.model.features), None]
+        return [names[j] for j in strangest(self.model, self.dataset, self.result).tolist()]
+
+    def csv(
+        self,
+        scores: bool = False,
+        *,
+        confidence: bool = False,
+        novelty: bool = False,
+        explain: bool = False,
+    ) -> Iterator[bytes]:
+        """UTF-8 CSV in pieces. Floats have the digits that it takes to read them back."""
+        columns: dict[str, NDArray[Any]] = {}
+        if confidence:
+            columns["confidence"] = self.confidence
+        if novelty:
+            columns["novelty"] = self.novelty
+        if explain:
+            columns["strangest"] = np.array([as_cell(x or "") for x in self.strangest], object)
+        return self._lines(columns, self.model.head.score_names if scores else [])
+
+    def _lines(self, columns: dict[str, NDArray[Any]], score_names: list[str]) -> Iterator[bytes]:
+        yield _csv([["prediction", *score_names, *columns]])
+        classes, result = tuple(map(as_cell, self.model.classes)), self.result
+        # The device leaves the scores of a rejected row open, unless its score is the novelty.
+        scored = result.answered if self.model.layers else result.status != Status.INVALID
+        step = max(1, _CELLS // (1 + len(score_names) + len(columns)))
+        for start in range(0, len(scored), step):
             rows = slice(start, start + step)
-            table = np.column_stack(
-                [self._answers(rows, classes), *(each[rows] for each in columns.values())]
+            scores = self.scores[rows, : len(score_names)].astype(object)
+            scores[~scored[rows]] = None
+            more = [each[rows] for each in columns.values()]
+            blanked = [np.where(each == each, each, None) for each in more]  # NaN is not itself.
+            yield _csv(np.column_stack([self._answers(rows, classes), scores, *blanked]).tolist())
+
+    def _gate(self) -> Gate:
+        if self.model.gate is None:
+            raise InputError(
+                f"This model has no gate, so it knows no novelty. Train it with "
+                f"{option('unknown', True)}."
             )
-            table[self.result.status[rows] == Status.INVALID] = ""
-            yield _csv(table.tolist())
+        return self.model.gate
 
     def _answers(self, rows: slice, classes: tuple[Label, ...]) -> NDArray[np.object_]:
         answers, status = self.result.answers[rows], self.result.status[rows]

@@ -1,5 +1,6 @@
 """Runs a finished model on a data set, as it was trained or as a device would, and measures it."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,8 +8,10 @@ from numpy.typing import NDArray
 
 from perceptc.data.dataset import Dataset
 from perceptc.errors import option
+from perceptc.evaluation.confidence import calibration_error, thresholds
+from perceptc.evaluation.gating import rejection_notes
 from perceptc.evaluation.intervals import Tested
-from perceptc.evaluation.metrics import Evaluation
+from perceptc.evaluation.metrics import Classification, Evaluation
 from perceptc.evaluation.tasks import TASKS
 from perceptc.model import reference
 from perceptc.model.formats import Format
@@ -37,13 +40,33 @@ def measure(model: Model, dataset: Dataset, result: Result) -> Evaluation:
     units = rows if dataset.groups is None else dataset.groups
     if len(np.unique_counts(units).values) <= max(len(dataset.classes), 1):
         units = rows  # With a recording for each class, the figures speak of those recordings.
-    return task.evaluate(dataset, Tested(rows, task.answers(result), units))
+    answers, rejected = task.answers(result), result.status == Status.UNKNOWN
+    if model.gate and model.task == "classify":
+        # Being rejected is one more class, and the right one for a label that the model lacks.
+        assert dataset.y is not None
+        last, classes = len(model.classes), (*model.classes, model.head.rejected)
+        dataset = replace(dataset, y=np.minimum(dataset.y, last), classes=classes)
+        answers = np.where(rejected, last, answers)
+    tested = Tested(rows, answers, units, novelty=result.extras.get("novelty"))
+    found = replace(task.evaluate(dataset, tested), unknown=int(rejected.sum()))
+    if isinstance(found, Classification) and "confidence" in result.extras:
+        said = result.extras["confidence"][result.answered], (answers == dataset.y)[result.answered]
+        return replace(
+            found,
+            thresholds=thresholds(*said, len(rows)),
+            calibration_error=calibration_error(*said),
+        )
+    return found
 
 
-def unscored_notes(
+def result_notes(
     model: Model, dataset: Dataset, result: Result, format: Format | None
 ) -> list[str]:
-    """Say which rows have no prediction and why, if there are any."""
+    """Say which rows have no prediction or were rejected, and why."""
+    return _unscored(model, dataset, result, format) + rejection_notes(model, dataset, result)
+
+
+def _unscored(model: Model, dataset: Dataset, result: Result, format: Format | None) -> list[str]:
     rows = np.flatnonzero(result.status == Status.INVALID)
     if not len(rows):
         return []

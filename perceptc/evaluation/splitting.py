@@ -16,6 +16,8 @@ from perceptc.evaluation.copies import find_copies
 from perceptc.model.sampling import sample_rows
 
 Indices = NDArray[np.intp]
+MOST_ROWS = 100_000
+"""Splits are made within a sample of this size. The final model gets every row."""
 _LEAST_KEPT = 1 / 3  # The share of each class that every split trains on.
 _FEWEST_TESTED = 5  # A figure from fewer rows says nothing about a model.
 _STRETCHES = 10

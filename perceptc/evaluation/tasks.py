@@ -11,15 +11,20 @@ from numpy.typing import NDArray
 
 from perceptc.data.dataset import Dataset
 from perceptc.errors import InputError, option
+from perceptc.evaluation.gating import gate_for
 from perceptc.evaluation.intervals import Tested
-from perceptc.evaluation.metrics import Classification, Evaluation, Regression
+from perceptc.evaluation.metrics import Classification, Detection, Evaluation, Regression
 from perceptc.evaluation.splitting import take
 from perceptc.model.features import Feature
 from perceptc.model.frontends import Frontend, Rows, Windows
+from perceptc.model.heads import Normal
 from perceptc.model.parts import Parts
-from perceptc.model.result import Result
+from perceptc.model.result import Result, Status
+from perceptc.model.statistics import describe
 from perceptc.model.trained import Training
 from perceptc.progress import Progress
+from perceptc.trainer import calibration
+from perceptc.trainer.detector import AnomalyDetector
 from perceptc.trainer.estimator import Perceptron
 from perceptc.trainer.regressor import PerceptronRegressor
 
@@ -30,6 +35,7 @@ Settings = Mapping[str, Any]
 """Parameters of a task's estimator."""
 Family = dict[str, list[Any]]
 """Values to try in every combination. None leaves a parameter at its default."""
+_CALIBRATED_REPEATS = 3  # More would take time, and bring no new rows.
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +51,8 @@ class Task(ABC):
 
     families: ClassVar[list[Family]] = []
     """What `tune` tries. The defaults come first."""
+    cross_validates: ClassVar[bool] = True
+    """If not, it is measured only on a `holdout` that the user asks for."""
 
     @abstractmethod
     def estimator(self, **settings: Any) -> Any:
@@ -65,9 +73,9 @@ class Task(ABC):
         """Train on a data set, and give the model the names of its columns and classes."""
         return self._fit(scorable(dataset), settings, progress)
 
-    def finish(self, parts: Parts, validation: "Validation | None") -> Parts:
-        """Add to the final model what only rows that were held out can tell."""
-        return parts
+    def finish(self, fit: Fit, dataset: Dataset, validation: "Validation") -> Parts:
+        """Add to the model of all of `dataset` what only rows that were held out can tell."""
+        return fit.parts
 
 
 class Classify(Task):
@@ -108,6 +116,23 @@ class Classify(Task):
     def evaluate(self, dataset: Dataset, tested: Tested) -> Evaluation:
         return Classification.of(dataset, tested)
 
+    def finish(self, fit: Fit, dataset: Dataset, validation: "Validation") -> Parts:
+        """Calibrate the confidence on the out-of-fold scores."""
+        assert dataset.y is not None
+        repeats = min(validation.tested.repeats, _CALIBRATED_REPEATS)
+        folds = [
+            calibration.Fold(
+                fold.parts,
+                fold.seen_X,
+                fold.test.X,
+                dataset.y[fold.split.test],
+                final_rows=dataset.X[fold.seen],
+            )
+            for fold in validation.folds[: repeats * validation.n_folds]
+        ]
+        weighted = dataset.weights is not None or bool(fit.training.settings.get("class_weight"))
+        return calibration.calibrated(fit.parts, folds, repeats, weighted=weighted)
+
 
 class Regress(Task):
     """Estimate a number."""
@@ -125,7 +150,8 @@ class Regress(Task):
         fitted = self.estimator(**settings).fit(*rows, progress=progress)
         parts = fitted.fitted_.parts
         frontend = frontend_of(dataset, parts.features)
-        return Fit(replace(parts, frontend=frontend), fitted.fitted_.training)
+        head = msgspec.structs.replace(parts.head, unit=dataset.target_unit)
+        return Fit(replace(parts, frontend=frontend, head=head), fitted.fitted_.training)
 
     def answers(self, result: Result) -> NDArray[Any]:
         return np.where(result.answered, result.answers, np.nan).astype(np.float64)
@@ -133,20 +159,47 @@ class Regress(Task):
     def evaluate(self, dataset: Dataset, tested: Tested) -> Evaluation:
         return Regression.of(dataset, tested)
 
-    def finish(self, parts: Parts, validation: "Validation | None") -> Parts:
+    def finish(self, fit: Fit, dataset: Dataset, validation: "Validation") -> Parts:
         """Each format is judged beside the model's error on unseen rows."""
-        if validation is None:
-            return parts
         error = validation.evaluation.headline()["rmse"]
-        return replace(parts, head=msgspec.structs.replace(parts.head, error=error))
+        return replace(fit.parts, head=msgspec.structs.replace(fit.parts.head, error=error))
 
 
-TASKS: dict[str, Task] = {"classify": Classify(), "regress": Regress()}
+class Detect(Task):
+    """Learn healthy rows, and flag any others."""
+
+    cross_validates = False  # The gate already sets its limit on rows that it was not fitted to.
+
+    def estimator(self, **settings: Any) -> Any:
+        return AnomalyDetector(**settings)
+
+    def _fit(self, dataset: Dataset, settings: Settings, progress: Progress | None) -> Fit:
+        if dataset.weights is not None:
+            raise InputError(f"{option('weight')} does not apply to {option('task', 'anomaly')}.")
+        frontend, seed = frontend_of(dataset, describe(dataset.X, dataset.names)), seed_of(settings)
+        gate = gate_for(dataset, frontend.features, settings.get("false_alarms"), seed)
+        recorded = {"false_alarms": gate.false_alarms, "random_state": seed}
+        return Fit(Parts(frontend, (), Normal(), gate), Training(len(dataset.X), recorded))
+
+    def answers(self, result: Result) -> NDArray[Any]:
+        return np.where(result.status == Status.UNKNOWN, 1, result.labels)
+
+    def evaluate(self, dataset: Dataset, tested: Tested) -> Evaluation:
+        return Detection.of(dataset, tested)
+
+
+TASKS: dict[str, Task] = {"classify": Classify(), "regress": Regress(), "anomaly": Detect()}
+
+
+def seed_of(settings: Settings) -> int:
+    """The seed of the splits. An estimator also takes a generator, which they do not use."""
+    seed = settings.get("random_state")
+    return abs(int(seed)) if isinstance(seed, int | np.integer) else 0
 
 
 def task_named(name: str) -> Task:
     if name not in TASKS:
-        raise InputError(f"{option('task')} takes {' or '.join(TASKS)}, not {name!r}.")
+        raise InputError(f"{option('task')} takes one of {', '.join(TASKS)}, not {name!r}.")
     return TASKS[name]
 
 

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from perceptc.data.dataset import Dataset
+from perceptc.evaluation.gating import gate_for
 from perceptc.evaluation.metrics import Evaluation
 from perceptc.evaluation.splitting import Indices, sample
-from perceptc.evaluation.tasks import Fit, Settings, Task, scorable
+from perceptc.evaluation.tasks import Fit, Settings, Task, scorable, seed_of
 from perceptc.evaluation.threads import in_threads
 from perceptc.evaluation.tune import Budget, Search, Tuning
 from perceptc.evaluation.validation import FitFrontend, Validation, cross_validate
@@ -49,15 +50,19 @@ def train_model(
     holdout: float | None = None,
     fit_frontend: FitFrontend | None = None,
     budget: Budget | None = None,
+    unknown: bool = False,
+    false_alarms: float | None = None,
     provenance: Mapping[str, Any] = {},
     progress: Progress | None = None,
 ) -> Trained:
     """Fit every row, and validate the whole procedure: frontend, search and fit.
 
-    With a `budget`, the settings that are left open are tuned. `provenance` goes to `Training`.
+    With a `budget`, the settings that are left open are tuned. `unknown` adds a gate.
+    `provenance` goes to `Training`.
     """
     seed = seed_of(settings)
     whole = fit_frontend(np.arange(len(dataset.X))) if fit_frontend else dataset
+    usable = scorable(whole)
     search = Search(task, settings, budget, seed) if budget else None
     searching, fitting = stages(progress, 2 * bool(search), 3)
     tuning, tuned = search.tune(whole, searching) if search else (None, None)
@@ -79,24 +84,27 @@ def train_model(
             progress=progress,
         )
 
-    def finish(progress: Progress) -> Fit:
-        return tuned or task.fit(whole, settings, progress)
+    def fit_all(progress: Progress) -> Fit:
+        fit = tuned or task.fit(whole, settings, progress)
+        if not unknown:
+            return fit
+        gate = gate_for(usable, fit.parts.features, false_alarms, seed, false_alarms is None)
+        return replace(fit, parts=replace(fit.parts, gate=gate))
 
-    jobs: list[Callable[[Progress], Any]] = [finish, validate if holdout != 0 else lambda _: None]
+    measured = task.cross_validates if holdout is None else holdout > 0
+    jobs: list[Callable[[Progress], Any]] = [fit_all, validate if measured else lambda _: None]
     fit, validation = in_threads(jobs, fitting)
+    parts = task.finish(fit, whole, validation) if validation else fit.parts
     figures = validation.evaluation.recorded if validation else {}
     training = replace(fit.training, bundled=dataset.bundled, **figures, **provenance)
-    usable = scorable(whole)
-    rows = usable.X[sample(usable, _ROUNDED_ON, _ROWS_OF_A_CLASS)]
-    model = assemble(task.finish(fit.parts, validation), rows, training)
-    notes = _notes(whole, validation, training.settings) if holdout != 0 else ()
+    model = assemble(parts, usable.X[sample(usable, _ROUNDED_ON, _ROWS_OF_A_CLASS)], training)
+    notes = [*_notes(whole, validation, training.settings)] if measured else []
+    if model.gate and len(usable.X) * model.gate.false_alarms < 1:
+        notes.append(
+            f"{len(usable.X):,} {model.frontend.noun}s are too few to see the share of false "
+            "alarms, so the gate's limit is an extrapolation. Record more."
+        )
     return Trained(model, whole, validation, tuning, tuple(notes))
-
-
-def seed_of(settings: Settings) -> int:
-    """The seed of the splits. An estimator also takes a generator, which they do not use."""
-    seed = settings.get("random_state")
-    return abs(int(seed)) if isinstance(seed, int | np.integer) else 0
 
 
 def data_hash(dataset: Dataset) -> str:

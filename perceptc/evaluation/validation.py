@@ -5,22 +5,23 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from perceptc.data.dataset import Dataset
 from perceptc.evaluation.intervals import Tested
 from perceptc.evaluation.metrics import Evaluation
-from perceptc.evaluation.splitting import Indices, Split, Splitter, sample, take
+from perceptc.evaluation.splitting import MOST_ROWS, Indices, Split, Splitter, sample, take
 from perceptc.evaluation.tasks import Task
 from perceptc.evaluation.threads import in_threads
 from perceptc.model.parts import Parts
 from perceptc.model.result import Result
+from perceptc.model.sampling import sample_rows
 from perceptc.progress import Progress, stages
+from perceptc.trainer.calibration import SCALE_ROWS
 
 FitFrontend = Callable[[Indices], Dataset]
 """Returns every row of a data set, as measured by a frontend that was fitted on some rows alone."""
 Learn = Callable[[Dataset, Progress], Parts]
-MOST_ROWS = 100_000
-"""Validation works within a sample of this size. The final model gets every row."""
 _SMALL = 1000  # With fewer units than this there are ten folds, and otherwise five.
 _STEADY = 2000  # Repeat until about this many units were tested, which steadies the figure,
 _MOST_REPEATS = 10
@@ -37,6 +38,9 @@ class Fold:
     test: Dataset
     """The test rows, as this model's frontend measured them."""
     result: Result
+    seen: Indices
+    """A few of the training rows."""
+    seen_X: NDArray[np.float32]
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +101,8 @@ def fold_of(parts: Parts, table: Dataset, split: Split) -> Fold:
     if table.window is None and (missing := np.isnan(test.X)).any():
         # The final model takes a missing value for the mean. This one may have seen none.
         np.copyto(test.X, [each.mean for each in parts.features], "same_kind", missing)
-    return Fold(split, parts, test, parts.run(test.X))
+    seen = split.train[sample_rows(len(split.train), SCALE_ROWS)]
+    return Fold(split, parts, test, parts.run(test.X), seen, table.X[seen])
 
 
 def summarise(

@@ -2,5 +2,7 @@
 
 from typing import Literal, get_args
 
-Kind = Literal["loss", "boundary", "updates", "confusion", "weights"]
+Kind = Literal[
+    "loss", "boundary", "updates", "confusion", "confidence", "estimates", "novelty", "weights"
+]
 KINDS: tuple[Kind, ...] = get_args(Kind)

@@ -15,20 +15,18 @@ _MOST_NAMES = 32
 _MOST_COUNTS = 15
 
 
-def loss(figure: SubFigure, training: Training) -> None:
+def loss(figure: SubFigure, training: Training, with_mistakes: bool) -> None:
     """Loss and mistakes, epoch by epoch."""
-    above, below = figure.subplots(2, sharex=True)
+    curves = {"loss": training.loss} | ({"mistakes": training.mistakes} if with_mistakes else {})
+    panels = figure.subplots(len(curves), sharex=True, squeeze=False)[:, 0]
     epochs = np.arange(len(training.loss)) + 1
-    for axes, name, values in (
-        (above, "loss", training.loss),
-        (below, "mistakes", training.mistakes),
-    ):
+    for axes, (name, values) in zip(panels, curves.items(), strict=True):
         axes.plot(epochs, values, marker="." if len(epochs) <= 100 else "")
         axes.set(ylabel=name, ylim=(0, 1.08 * max(values) or 1))
         axes.grid(alpha=0.3)
-    above.set_title("Training")
-    below.set_xlabel("epoch")
-    for axis in below.xaxis, below.yaxis:
+    panels[0].set_title("Training")
+    panels[-1].set_xlabel("epoch")
+    for axis in (panels[-1].xaxis, *(axes.yaxis for axes in panels[1:])):
         axis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
 
 
@@ -43,8 +41,8 @@ def confusion(figure: SubFigure, classes: Sequence[Label], counts: NDArray[np.in
             colour = "white" if shares[row, column] > 0.5 else "black"
             text = f"{counts[row, column]:,}"
             axes.text(column, row, text, color=colour, ha="center", va="center", size="small")
-    _name_ticks(axes.xaxis, classes)
-    _name_ticks(axes.yaxis, classes)
+    name_ticks(axes.xaxis, classes)
+    name_ticks(axes.yaxis, classes)
     axes.set(title="Confusion matrix", xlabel="predicted", ylabel="true")
 
 
@@ -61,7 +59,7 @@ def weights(figure: SubFigure, model: Model) -> None:
         shown = shown[np.argsort(-table[0, shown])]
         values = table[0, shown]
         axes.barh(range(len(shown)), values, color=np.where(values > 0, "C1", "C0").tolist())
-        first, second = (f"{name!s:.20}" for name in model.classes)
+        first, second = (f"{name!s:.20}" for name in model.classes or ("lower", "higher"))
         axes.set(xlabel=f"← {first}    {label}    {second} →", ylim=(len(shown) - 0.4, -0.6))
     else:
         reach = np.abs(table).max() or 1
@@ -71,12 +69,13 @@ def weights(figure: SubFigure, model: Model) -> None:
         if len(model.layers) > 1 or isinstance(model.head, Vote):
             axes.set_xlabel("hidden unit" if len(model.layers) > 1 else "pair of classes")
         else:
-            _name_ticks(axes.xaxis, model.classes)
-    _name_ticks(axes.yaxis, [model.features[index].name for index in shown])
+            name_ticks(axes.xaxis, model.classes)
+    name_ticks(axes.yaxis, [model.features[index].name for index in shown])
     axes.set_title(f"Weights{part}")
 
 
-def _name_ticks(axis: Axis, names: Sequence[Label]) -> None:
+def name_ticks(axis: Axis, names: Sequence[Label]) -> None:
+    """Put names at 0, 1, 2 and so on, or every few of them where there are many."""
     step = -(-len(names) // _MOST_NAMES)
     texts = [f"{name!s:.30}" for name in names[::step]]
     axis.set_ticks(range(0, len(names), step), texts, size="x-small" if texts[15:] else "medium")

@@ -1,0 +1,54 @@
+"""Fits a gate to a data set, and says why it rejected the rows that it did."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptc.data.dataset import Dataset
+from perceptc.evaluation.splitting import MOST_ROWS, Splitter, sample
+from perceptc.model.features import Feature
+from perceptc.model.gate import Gate
+from perceptc.model.parts import Parts
+from perceptc.model.result import Result, Status
+from perceptc.trainer.gate import FOLDS, fit_gate
+
+_FEATURES_NAMED = 3
+
+
+def gate_for(
+    dataset: Dataset,
+    features: tuple[Feature, ...],
+    false_alarms: float | None,
+    seed: int,
+    extrapolate: bool = False,
+) -> Gate:
+    """A gate whose limit is set on other recordings than it was fitted to, and on no copies."""
+    splitter = Splitter(dataset, seed, sample(dataset, MOST_ROWS))
+    independent = dataset.groups is None and splitter.n_units > 0.99 * len(splitter.rows)
+    splits = None if independent else splitter.folds(FOLDS) or None
+    return fit_gate(dataset.X, features, splits, false_alarms, seed, extrapolate=extrapolate)
+
+
+def strangest(parts: Parts, dataset: Dataset, result: Result) -> NDArray[np.intp]:
+    """For each rejected row, the feature that did most to make it strange. For the others, -1."""
+    assert parts.gate
+    found = np.full(len(dataset.X), -1)
+    rejected = np.flatnonzero(result.status == Status.UNKNOWN)
+    for block in parts.blocks(rejected):
+        shares = parts.gate.strangeness(parts.features, dataset.X[rejected[block]])
+        # A window with a sample far out has no features to blame.
+        found[rejected[block]] = np.where(shares.any(axis=1), shares.argmax(axis=1), -1)
+    return found
+
+
+def rejection_notes(parts: Parts, dataset: Dataset, result: Result) -> list[str]:
+    """Say how many rows were rejected, and for which features."""
+    if not (rejected := np.count_nonzero(result.status == Status.UNKNOWN)):
+        return []
+    strange = strangest(parts, dataset, result)
+    counts = np.bincount(strange[strange >= 0])
+    often = [j for j in np.argsort(-counts, kind="stable")[:_FEATURES_NAMED] if counts[j]]
+    names = ", ".join(f"'{parts.features[j].name}' in {counts[j]:,}" for j in often)
+    return [
+        f"{rejected:,} of {len(strange):,} {parts.frontend.noun}s are unlike the training data."
+        + (f" The strangest feature is {names}." if names else "")
+    ]
