@@ -158,8 +158,10 @@ def choose(kinds: Sequence[Kind], model: Model, has_data: bool) -> list[Kind]:
             return f"give {'' if kind == 'novelty' else 'labelled '}data after the model"
         return None
 
-    usual = [kind for kind in KINDS if kind != "updates" and not obstacle(kind)]
-    chosen: list[Kind] = list(kinds) or usual or ["novelty"]
+    usual: list[Kind] = [kind for kind in KINDS if kind != "updates" and not obstacle(kind)]
+    chosen = list(kinds) or usual
+    if not chosen:  # A detector has no other picture. The loop says what it needs.
+        chosen.append("novelty")
     for kind in chosen:
         if cause := obstacle(kind):
             raise InputError(f"Cannot plot {kind}: {cause}.")

@@ -90,7 +90,9 @@ class Predictions:
             scores = self.scores[rows, : len(score_names)].astype(object)
             scores[~scored[rows]] = None
             more = [each[rows] for each in columns.values()]
-            blanked = [np.where(each == each, each, None) for each in more]  # NaN is not itself.
+            blanked = [
+                np.where(each == each, each.astype(object), "") for each in more
+            ]  # NaN is not itself.
             yield _csv(np.column_stack([self._answers(rows, classes), scores, *blanked]).tolist())
 
     def _gate(self) -> Gate:
