@@ -69,7 +69,7 @@ CHIPS = {
     ),
     "armv6": Chip(
         "Raspberry Pi Zero",
-        "cortex-m4",
+        "arm11",
         ("arm-none-eabi-gcc", "-mcpu=arm1176jzf-s", "-marm", "-mfloat-abi=hard"),
         ("--target=arm-none-eabihf", "-mcpu=arm1176jzf-s", "-marm"),
         ("-target", "arm-freestanding-eabihf", "-mcpu=arm1176jzf_s"),

@@ -9,7 +9,7 @@ from benchmarks.inference.contest import BOARDS, from_counts, from_floats
 from benchmarks.inference.floor import floor
 from benchmarks.inference.measure import Figure, best, ours
 from benchmarks.inference.subjects import Subject, subject
-from perceptc.api.export import flash_budget
+from perceptc.deploy.header import flash_budget
 from perceptc.targets.target import load_target
 
 _TITLES = [CHIPS[chip].title for chip in BOARDS]

@@ -80,3 +80,29 @@ def batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
 def work(swept: Sequence[Block]) -> float:
     """The products that run on a typical row, on which a sparse input is 0 two times in five."""
     return sum(len(s.weights) * (0.6 if s.skip_zero else 1) for b in swept for s in b.steps)
+
+
+@dataclass(frozen=True)
+class Passes:
+    """Blocks of a layer's rows, all of one size. One piece of code runs once for each."""
+
+    weights: NDArray[Any]
+    """By block, row and input."""
+    biases: NDArray[Any]
+    """By block and row."""
+
+    @property
+    def count(self) -> int:
+        return len(self.biases)
+
+    @property
+    def rows(self) -> int:
+        return int(self.biases.shape[1])
+
+
+def passes(job: Job, most_rows: int) -> list[Passes]:
+    """Split a layer's rows evenly into as few blocks as hold at most `most_rows` each."""
+    assert job.layer
+    split = np.array_split(np.arange(job.rows), -(-job.rows // most_rows))
+    alike = (np.array(list(group)) for _, group in groupby(split, len))
+    return [Passes(job.layer.weights[rows], job.layer.bias[rows]) for rows in alike]

@@ -14,7 +14,7 @@ def kernels(job: Job) -> Iterator[Kernel]:
     """A whole layer, conversion included, if it fills a vector."""
     if job.fixed and job.layer and job.inputs[-1].position >= 7:
         yield _fixed(job)
-    elif not job.fixed and job.rows >= 4:
+    elif not job.fixed and job.rows >= 4 and not job.checks_finite:
         yield _float(job)
 
 
@@ -40,15 +40,17 @@ def _fixed(job: Job) -> Kernel:
         return table
 
     offsets = spread([each.offset for each in job.inputs]).tolist()
-    masks = spread([2**31 - 1 for _ in job.inputs]).tolist()
+    masks = spread([2**31 - 1 if job.reads_floats else -1 for _ in job.inputs]).tolist()
+    # A repeated float is checked harmlessly. A repeated count has no scale, so it is masked too.
+    masked = job.conversions and len(job.inputs) < (length if job.reads_floats else len(lanes))
     values = {
         "vectors": vectors,
         "last": length - 8,
         "weights": spread(job.layer.weights),
         "factors": spread([2.0**each.shift for each in job.inputs]),
-        "shifts": spread([each.shift for each in job.inputs]),
+        "shifts": spread([min(max(each.shift, -31), 31) for each in job.inputs]),
         "offsets": offsets if any(offsets) else None,
-        "masks": masks if len(job.inputs) < length else None,
+        "masks": masks if masked else None,
     }
     cost = 12 + vectors * (16 if job.conversions else 1) + job.rows * (10 + 3 * vectors)
     flash = 160 + 90 * min(vectors, 8) + len(lanes) * (2 * job.rows + 8 * bool(job.conversions))
@@ -75,6 +77,7 @@ ARCHITECTURE = Architecture(
     "(defined(__clang__) || __GNUC__ >= 8)",
     q_bytes=2,
     includes=("arm_neon.h",),
+    ported=True,
     step_cost=0.7,
     step_bytes=4,
     float_cost=0,

@@ -25,7 +25,7 @@ CHIPS = {
     "cortex-m0": "cortex-m0",
     "cortex-m4": "cortex-m4",
     "rv32": "rv32",
-    "armv6": "cortex-m4",
+    "armv6": "arm11",
     "armv7": "neon",
     "aarch64": "neon",
 }
@@ -35,7 +35,7 @@ BUILDS += [("clang", "c++11", "-Ofast")]
 
 @cache
 def cases(arch):
-    formats = FORMATS if arch in ("cortex-m4", "neon") else ("int16", "int8")
+    formats = FORMATS if arch in ("cortex-m4", "arm11", "neon") else ("int16", "int8")
     return [
         case(f"m{seed}", shape, format, arch, "speed", seed, count=30)
         for seed, (shape, format) in enumerate(itertools.product(SHAPES, formats))
