@@ -1,0 +1,59 @@
+"""AVR with a multiplier, in fixed point."""
+
+from collections.abc import Iterator
+
+from perceptc.codegen.kernels.avr.code import X
+from perceptc.codegen.kernels.avr.sweeps import Form, Looped, Sweeps, Unrolled, can_pair
+from perceptc.codegen.kernels.base import Architecture, Job, Kernel
+
+_MOST_UNROLLED = 4096  # Products. They take about 100 KB.
+_LEAST_PRODUCT_BYTES = 8
+_SAVED_BY_CALLEE = range(2, 18)
+_RETURN_ADDRESS = 3  # Bytes, on the largest chips.
+
+
+def kernels(job: Job) -> Iterator[Kernel]:
+    """Every fixed-point job with readings or a layer. Both at once, if one sweep does the layer."""
+    if not job.fixed or job.source == "sums":
+        return
+    forms = [Form(), *[Form(paired=True)] * can_pair(job)]
+    ways: list[Sweeps] = [Looped(job, form) for form in forms]
+    if job.rows:
+        ways.append(Looped(job, Form(small=True)))
+    if job.products <= _MOST_UNROLLED and _LEAST_PRODUCT_BYTES * job.products <= job.budget:
+        ways += [Unrolled(job, form) for form in forms]
+    for way in ways:
+        if not job.conversions or len(way.blocks) == 1:
+            way.build()
+            yield _kernel(job, way)
+
+
+def _kernel(job: Job, way: Sweeps) -> Kernel:
+    code = way.code
+    results = {first + n for first in way.results for n in range(4)}
+    saved = len(code.touched.union(results).intersection(_SAVED_BY_CALLEE))
+    clobbered = code.touched.intersection(range(2, X[0])) - {code.zero, *results}
+    values = {
+        "code": code,
+        "looped": isinstance(way, Looped),
+        "results": way.results,
+        "clobbered": sorted(clobbered),
+    }
+    # The compiler saves registers, moves both addresses into place, and returns a bool.
+    cost, flash = code.cost + 4 * saved, code.size + 4 * saved + 16 + 8 * len(way.results)
+    stack = code.stack + saved + _RETURN_ADDRESS
+    return Kernel(job, "avr", cost, flash, stack, values, unrolled=isinstance(way, Unrolled))
+
+
+ARCHITECTURE = Architecture(
+    "AVR",
+    kernels,
+    guard="defined(__AVR_HAVE_MUL__) && !defined(__AVR_HAVE_RAMPD__) && !defined(__clang__) && \\\n"
+    "    !defined(__AVR_CONST_DATA_IN_PROGMEM__)",
+    supplants=True,
+    ported=True,
+    step_cost=5,
+    step_bytes=5,
+    float_cost=250,
+    float_bytes=620,
+)

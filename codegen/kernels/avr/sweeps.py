@@ -1,0 +1,342 @@
+"""A kernel keeps a block of sums in registers, and sweeps over the inputs once for each block.
+
+X points to the outputs. Unrolled code reads its inputs through Z. A loop reads them through Y,
+and its table through Z.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+
+import numpy as np
+
+from perceptc.codegen.kernels import winograd
+from perceptc.codegen.kernels.avr import convert, products
+from perceptc.codegen.kernels.avr.code import (
+    PRODUCT,
+    SCRATCH,
+    VALUE,
+    Code,
+    Number,
+    Y,
+    Z,
+    byte_count,
+    little_endian,
+)
+from perceptc.codegen.kernels.base import Input, Job
+from perceptc.codegen.kernels.listing import label
+from perceptc.model.chain import DeviceLayer, reach
+
+_SPARE = (24, 25, 14, 15, 12, 13, 10, 11, 8, 9, 6, 7, 4, 5, 2, 3, 16, 17)
+_RESULTS = (24, 12, 8, 4)  # The first of four registers in a row, as a C variable needs.
+_FIRST, _SECOND = VALUE[:2], VALUE[2:]  # The factors of a pair.
+_LDD_REACH = 64
+_READING_BYTES = {"float": 4, "int32": 4, "int16": 2}
+_UNIT_ZERO_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class Form:
+    paired: bool = False
+    """It multiplies once for two inputs, as `winograd` explains."""
+    small: bool = False
+    """One sum at a time, and no short cuts."""
+
+
+class Sweeps(ABC):
+    """What looped and unrolled kernels share."""
+
+    def __init__(self, job: Job, form: Form, counter_bytes: int = 0) -> None:
+        self.job, self.form = job, form
+        self.item_bytes = _READING_BYTES.get(job.source, job.q_bytes)
+        self.weight_bytes = 1 if job.format == "int8" else 2
+        wide = form.paired or (job.conversions and convert.registers(job) > 3)
+        self.code = Code(zero=17 if wide else VALUE[3])
+
+        layer = job.layer or DeviceLayer(np.zeros((0, len(job.inputs)), int), np.zeros(0, int))
+        at_lowest = layer.bias + job.low * layer.weights.sum(axis=1)
+        short = reach(layer.weights, at_lowest, job.top).max(initial=0) < 2**23
+        self.sum_bytes = 3 if short and job.format == "int8" else 4
+        self.lift = lift(job) if form.paired else 0
+        self.layer = winograd.paired(layer, self.lift) if form.paired else layer
+
+        spare = [register for register in _SPARE if register != self.code.zero]
+        most = (len(spare) - counter_bytes) // self.sum_bytes - form.paired
+        most = max(-(-job.rows // 256), 1) if form.small else most  # One byte counts the blocks.
+        rows = np.arange(job.rows) + form.paired
+        self.blocks = [each.tolist() for each in np.array_split(rows, -(-job.rows // most) or 1)]
+        """The rows of each block. In a paired layer, the first also has the row of zeros."""
+        self.blocks[0][:0] = [0] * form.paired
+        self.sums: list[Number] = [
+            spare[n * self.sum_bytes :][: self.sum_bytes] for n in range(len(self.blocks[0]))
+        ]
+        self.counter = spare[len(self.sums) * self.sum_bytes :][:counter_bytes]
+        self.value = products.factor(VALUE[: job.q_bytes], job.signed)
+        self.alone = len(job.inputs) % 2 if form.paired else len(job.inputs)
+        """This many inputs come before the pairs."""
+        self.results: Sequence[int] = ()
+        """Where it leaves its sums, if it does not store them."""
+
+    @abstractmethod
+    def build(self) -> None:
+        """Fill `code`."""
+
+    def _sums(self, block: Sequence[int]) -> list[Number]:
+        """The row of zeros keeps its registers through all the blocks."""
+        return self.sums[self.form.paired and block[0] != 0 :][: len(block)]
+
+    def _addends(self, block: Sequence[int], j: int) -> list[tuple[int, int]]:
+        """For each row, what turns the last row's factors into its own, for inputs j and j + 1."""
+        swapped = self.layer.weights[block][:, [j + 1, j]] + self.lift
+        return [(first, second) for first, second in np.diff(swapped, axis=0, prepend=0).tolist()]
+
+    def _store(self, block: Sequence[int], shares_routine: bool) -> None:
+        code, job = self.code, self.job
+        for row, sum in zip(block, self._sums(block), strict=True):
+            if self.form.paired:
+                if row == 0:
+                    continue
+                code.chain("sub", "sbc", sum, self.sums[0])
+            if not job.relu:
+                products.store_sum(code, sum)
+                continue
+            code.move(products.unit_registers(len(sum)), sum)
+            unit = partial(products.store_unit, code, job, job.relu, len(sum), _UNIT_ZERO_SHARE)
+            if shares_routine:
+                code.call("unit", "relu", unit)
+            else:
+                unit()
+
+    def _store_input(self) -> None:
+        for byte in self.value:
+            self.code.op("st", "X+", byte.register)
+
+    def _test_zero(self) -> None:
+        self.code.chain("cp", "cpc", VALUE[: self.job.q_bytes], ())
+
+    def _short_share(self, inputs: Sequence[Input]) -> float:
+        """How often the low byte is 0 where the input is not, as it is for small whole numbers."""
+        values = np.concatenate([each.typical[each.typical != 0] for each in inputs])
+        share = float(np.mean(values % 256 == 0)) if len(values) else 0
+        return share if share > 0.3 and self.job.q_bytes == 2 and not self.form.small else 0
+
+
+class Unrolled(Sweeps):
+    """Every constant is in the code."""
+
+    def build(self) -> None:
+        code, job = self.code, self.job
+        self._base = 0
+        if job.layer and len(self.blocks) == 1 and not (job.relu or self.form.paired):
+            self.results = _RESULTS[: job.rows] if job.rows <= len(_RESULTS) else ()
+        if self.results:
+            self.sums = [range(first, first + self.sum_bytes) for first in self.results]
+        code.op("clr", code.zero)
+        for block in self.blocks:
+            for row, sum in zip(block, self._sums(block), strict=True):
+                code.load(sum, int(self.layer.bias[row]))
+            for j in range(self.alone):
+                self._single(block, j)
+            for j in range(self.alone, len(job.inputs), 2):
+                self._pair(block, j)
+            if not self.results:
+                self._store(block, shares_routine=job.rows > 1)
+        if self.sum_bytes == 3:
+            for first in self.results:
+                products.extend_sign(code, first + 2, first + 3)
+        code.finish()
+
+    def _single(self, block: Sequence[int], j: int) -> None:
+        code, job, each = self.code, self.job, self.job.inputs[j]
+        weights = self.layer.weights[block, j].tolist()
+        if job.layer and not (job.conversions or any(weights)):
+            return
+        load = self._reach(each.position, 1)
+        saved = np.count_nonzero(weights) * 5 * job.q_bytes**2 + 25 * bool(job.conversions)
+        testable = not job.conversions or convert.can_test_zero(job, each)
+        skips = bool(job.layer and testable and each.zero_share * saved > 4)
+        if not job.conversions:
+            load(VALUE[: job.q_bytes], 0)
+            if skips:
+                self._test_zero()
+        elif skips:
+            convert.test_zero(code, job, load)
+        with code.skipped_if("eq", each.zero_share) if skips else code.runs(1):
+            if job.conversions:
+                convert.unrolled(code, job, each, load, nonzero=skips)
+            if not job.layer:
+                self._store_input()
+            elif short := self._short_share([each]):
+                self._products(block, weights, self.value[1:])
+                code.op("tst", self.value[0].register)
+                with code.skipped_if("eq", short):
+                    self._products(block, weights, self.value[:1])
+            else:
+                self._products(block, weights, self.value)
+
+    def _products(
+        self, block: Sequence[int], weights: Sequence[int], value: Sequence[products.Byte]
+    ) -> None:
+        for sum, weight in zip(self._sums(block), weights, strict=True):
+            products.add_constant_product(self.code, sum, value, weight)
+
+    def _pair(self, block: Sequence[int], j: int) -> None:
+        self._reach(j, 2)(VALUE, 0)
+        for sum, (first, second) in zip(self._sums(block), self._addends(block, j), strict=True):
+            self.code.subtract(_FIRST, -first)
+            self.code.subtract(_SECOND, -second)
+            products.add_product(self.code, sum, _FIRST, _SECOND)
+
+    def _reach(self, position: int, count: int) -> convert.Load:
+        """Move Z until `count` inputs from `position` on are within its reach."""
+        name = "x" if self.job.conversions else "q"
+        self.code.explain(" and ".join(f"{name}[{position + n}]" for n in range(count)))
+        start = position * self.item_bytes
+        if not 0 <= start - self._base <= _LDD_REACH - count * self.item_bytes:
+            self.code.subtract(Z, self._base - start)
+            self._base = start
+
+        def load(number: Number, first: int) -> None:
+            for n, register in enumerate(number, start - self._base + first):
+                self.code.op("ldd", register, f"Z+{n}")
+
+        return load
+
+
+class Looped(Sweeps):
+    """One loop for each size of block, over a table that follows the code."""
+
+    def __init__(self, job: Job, form: Form) -> None:
+        super().__init__(job, form, byte_count(((len(job.inputs) >> form.paired) - 1).bit_length()))
+        self.conversion = convert.Looped(job) if job.conversions else None
+        gaps = np.diff([-1, *(each.position for each in job.inputs)]) - 1
+        self.gaps = (gaps * self.item_bytes).tolist()
+        self.gap_bytes = byte_count(max(self.gaps).bit_length())
+
+    def build(self) -> None:
+        code, job = self.code, self.job
+        table = [row for block in self.blocks for row in self._table(block) if row]
+        code.each("push", Y)
+        code.stack += 2
+        code.move(Y, Z)
+        code.op("clr", code.zero)
+        if table:
+            code.op("ldi", Z[0], f"lo8({label('table')})")
+            code.op("ldi", Z[1], f"hi8({label('table')})")
+            with code.if_far():
+                code.op("ldi", SCRATCH[0], f"hh8({label('table')})")
+                code.op("out", "__RAMPZ__", SCRATCH[0])
+        for _, alike in groupby(self.blocks, lambda block: tuple(self._sums(block))):
+            block, *others = alike
+            with code.repeated(1 + len(others), ()):
+                self._sweep(block)
+                self._store(block, shares_routine=len(self.sums) > 1)
+                if len(self.blocks) > 1:
+                    code.subtract(Y, len(job.inputs) * self.item_bytes, "Back to the first input.")
+        code.each("pop", Y[::-1])
+        code.finish(table)
+
+    def _sweep(self, block: Sequence[int]) -> None:
+        code, sums = self.code, self._sums(block)
+        for sum in sums:
+            code.each("next", sum)
+        if self.alone:
+            with code.repeated(self.alone, self.counter):
+                self._single(sums)
+        if self.form.paired:
+            with code.repeated(len(self.job.inputs) // 2, self.counter):
+                code.each("ld", VALUE, "Y+")
+                for sum in sums:
+                    for number in (_FIRST, _SECOND):
+                        code.each("next", SCRATCH)
+                        code.chain("add", "adc", number, SCRATCH)
+                    products.add_product(code, sum, _FIRST, _SECOND)
+
+    def _single(self, sums: Sequence[Number]) -> None:
+        code, job = self.code, self.job
+        if self.gap_bytes:
+            code.each("next", SCRATCH[: self.gap_bytes])
+            code.each("clr", SCRATCH[self.gap_bytes :])
+            code.chain("add", "adc", Y, SCRATCH)
+        if self.conversion:
+            self.conversion.convert(code, self._load)
+        else:
+            code.each("ld", VALUE[: job.q_bytes], "Y+")
+        zeros = float(np.mean([each.zero_share for each in job.inputs]))
+        saved = len(sums) * (3 + 6 * job.q_bytes**2)
+        if not sums:
+            self._store_input()
+        elif self.form.small or self.form.paired or zeros * saved < 6:
+            self._products(sums)
+        else:
+            self._test_zero()
+            done = code.label("next")
+            with code.skipped_if("ne", 1 - zeros):
+                self._skip_table(len(sums) * self.weight_bytes)
+                code.op("rjmp", done)
+            with code.runs(1 - zeros):
+                self._products(sums)
+            code.place(done)
+
+    def _products(self, sums: Sequence[Number]) -> None:
+        code, done = self.code, self.code.label("next")
+        if short := self._short_share(self.job.inputs):
+            code.op("tst", self.value[0].register)
+            with code.skipped_if("ne", 1 - short):
+                for sum in sums:
+                    products.add_table_product(code, sum, self.value[1:], self.weight_bytes)
+                code.op("rjmp", done)
+        with code.runs(1 - short):
+            for sum in sums:
+                products.add_table_product(code, sum, self.value, self.weight_bytes)
+        if short:
+            code.place(done)
+
+    def _load(self, number: Number, first: int) -> None:
+        """Load the rest of a reading, and leave Y at the next."""
+        if first:
+            self.code.op("adiw", Y[0], str(first))
+        self.code.each("ld", number, "Y+")
+
+    def _skip_table(self, length: int) -> None:
+        code = self.code
+        code.op("adiw", Z[0], str(length), remark="An input of 0 needs no weights.")
+        with code.if_far(), code.skipped_if("sh", 1):
+            code.op("in", PRODUCT[0], "__RAMPZ__")
+            code.op("inc", PRODUCT[0])
+            code.op("out", "__RAMPZ__", PRODUCT[0])
+
+    def _table(self, block: Sequence[int]) -> list[list[int]]:
+        """The bytes that one sweep reads, in that order."""
+
+        def spelt(numbers: Sequence[int], length: int) -> list[int]:
+            return [byte for number in numbers for byte in little_endian(number, length)]
+
+        rows = [spelt(self.layer.bias[block].tolist(), self.sum_bytes)]
+        columns = self.layer.weights[block].T.tolist()
+        for gap, each, weights in zip(
+            self.gaps[: self.alone], self.job.inputs, columns, strict=False
+        ):
+            constants = self.conversion.constants(each) if self.conversion else []
+            rows.append(
+                spelt([gap], self.gap_bytes) + constants + spelt(weights, self.weight_bytes)
+            )
+        for j in range(self.alone, len(self.job.inputs), 2):
+            rows.append(spelt([each for pair in self._addends(block, j) for each in pair], 2))
+        return rows
+
+
+def lift(job: Job) -> int:
+    """What keeps every input plus a weight from being negative."""
+    assert job.layer
+    return -job.low - int(job.layer.weights.min(initial=0))
+
+
+def can_pair(job: Job) -> bool:
+    """Every input plus a weight fits 16 bits, and there are rows enough to gain."""
+    if job.conversions or not job.layer or job.q_bytes != 2 or job.rows < 2 or len(job.inputs) < 2:
+        return False
+    highest = job.high + lift(job) + int(job.layer.weights.max(initial=0))
+    return highest < 2**16 and len(job.inputs) <= 513
