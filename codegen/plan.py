@@ -86,8 +86,15 @@ def choose(
     """The fastest plan within `max_flash` bytes, or else the smallest."""
     if optimize is None and max_flash is None:  # Nothing is known of the chip, or it runs Linux.
         optimize = "size" if chip is portable.ARCHITECTURE else "speed"
+    plan = _planned(requests, chip, {"speed": inf, "size": 0, None: max_flash or 0}[optimize])
+    if plan.special:
+        return replace(plan, fallback=_planned(requests, portable.ARCHITECTURE, 0))
+    return plan
+
+
+def _planned(requests: Sequence[Request], chip: Architecture, budget: float) -> Plan:
     library = chip.float_bytes if any(each.format == "float32" for each in requests) else 0
-    budget = {"speed": inf, "size": 0, None: (max_flash or 0) - library}[optimize]
+    budget -= library
     layers = [_options(request, chip, budget) for request in requests]
     best = _fastest([options for chain in layers for options in chain], budget)
     taken = iter(best.options)
@@ -95,10 +102,7 @@ def choose(
         printed(request, chip, [next(taken).entries for _ in chain])
         for request, chain in zip(requests, layers, strict=True)
     ]
-    plan = Plan(chip, tuple(chains), best.cost, best.flash + library)
-    if plan.special:
-        return replace(plan, fallback=choose(requests, portable.ARCHITECTURE, "size"))
-    return plan
+    return Plan(chip, tuple(chains), best.cost, best.flash + library)
 
 
 def _fastest(layers: Sequence[Sequence[_Option]], budget: float) -> _Candidate:

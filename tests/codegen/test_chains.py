@@ -8,10 +8,10 @@ from benchmarks.bare.program import build
 from perceptc.codegen.jobs import ChainRequest, LayerRequest
 from perceptc.codegen.kernels import architecture
 from perceptc.codegen.plan import choose
-from perceptc.codegen.render import render
 from perceptc.model import arithmetic
 from perceptc.model.quantise import quantise
 from tests.support.bare import need_chip
+from tests.support.chains import printed
 from tests.support.models import COUNTS, probing_rows, random_model
 from tests.support.native import STRICT
 
@@ -51,11 +51,7 @@ def test_halves_and_lone_layers(chip, optimize):
         source += HALVES.format(n=n, N=n.upper(), score=score, scores=scores, width=width)
         wanted[n] = rows, arithmetic.forward(chain, model.features, rows), score.removesuffix("_t")
     plan = choose(requests, architecture(CHIPS[chip].arch), optimize)
-    text = "".join(
-        render(f"model/{part}.j2", p="m", P="M", plan=plan) for part in ("support", "chain")
-    )
-    includes = "#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>\n"
-    program = build(chip, includes + text + source, flags=["-Os", *STRICT])
+    program = build(chip, printed(plan) + source, flags=["-Os", *STRICT])
     for n, (rows, (scores, valid, inputs), type) in wanted.items():
         words = np.hstack([scores, inputs])[valid].astype(type.replace("float", "float32"))
         run = program.call(f"run_{n}", rows, scores.shape[1])

@@ -117,7 +117,7 @@ class Code(Listing):
 
     def checkpoint(self) -> None:
         """Add the stubs so far here, with a jump over them, if they must not wait any longer."""
-        if self._stubs and self.size - self._stubs_since + 30 * len(self._stubs) > _STUB_DISTANCE:
+        if self._stubs and self.size - self._stubs_since + 36 * len(self._stubs) > _STUB_DISTANCE:
             self.jump("j", after := self.label("resume"))
             self._add_stubs()
             self.place(after)

@@ -1,0 +1,133 @@
+"""Every form of the AVR and RV32 kernels gives the reference's bits, at every edge."""
+
+import os
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from perceptc.codegen.jobs import ChainRequest
+from perceptc.model.chain import SUM_LIMIT, Chain, DeviceLayer, reach
+from perceptc.model.features import Feature, Scale
+from tests.support.chains import check_every_form
+
+CHIPS = ["atmega2560", "rv32"]
+SEED = int(os.environ.get("PERCEPTC_SEED", "0"))
+OFFSETS = [0, 0, 0, 8, -40, 200, 2**14, -(2**15), 2**15 + 24, -(2**16), 2**22 + 1, -(2**23)]
+SHIFTS = [-96, -9, -1, 0, 1, 4, 7, 8, 9, 15, 16, 125, 126]
+
+
+def reading(rng, top, offset, shift):
+    """A scale, and a feature whose typical readings lie somewhere within it."""
+    scale = Scale(shift, offset - (top + 1) // 2, top)
+    ends = np.sort(rng.uniform(-top / 2, top / 2, 2) / rng.choice([1, 4, 60])) + offset
+    if not offset and rng.random() < 0.5:
+        ends = np.array([0, abs(ends[1])])
+    low, high = ends * 2.0**-shift
+    mean = rng.choice([low, (low + high) / 2])
+    return scale, Feature("x", mean, (high - low) / 3, low, high, whole=rng.random() < 0.5)
+
+
+def layer(rng, rows, columns, top, limit, next_top=None):
+    """Weights of every size, as large as the sums allow."""
+    weights = rng.integers(-limit, limit + 1, (rows, columns)) >> rng.choice(
+        [0, 0, 4, 8, 16], columns
+    )
+    weights[rng.random(weights.shape) < 0.1] = rng.choice([0, 256, limit, -limit]).clip(max=limit)
+    while True:
+        bias = -(top // 2) * weights.sum(axis=1) + rng.integers(-999, 999, rows)
+        if reach(weights, bias, top).max() <= SUM_LIMIT:
+            break
+        weights //= 2
+    usual = int(np.linalg.norm(weights, axis=1).max() * top / 3) + 1
+    shift = max((usual // next_top).bit_length() + rng.integers(-1, 2), 0) if next_top else 0
+    return DeviceLayer(weights, bias, top, int(shift))
+
+
+def request(rng, name, format, readings, widths, int_type=None, unused=0):
+    scales, features = map(list, zip(*readings, strict=True))
+    used = np.sort(rng.choice(len(scales) + unused, len(scales), replace=False)).tolist()
+    spread = [features[used.index(j) if j in used else 0] for j in range(len(scales) + unused)]
+    top, limit = scales[0].top, 127 if format == "int8" else int(rng.choice([2047, 16383, 32767]))
+    layers = [
+        layer(rng, rows, columns, top, limit, top if n < len(widths) else None)
+        for n, (columns, rows) in enumerate(pairwise([len(scales), *widths]), 1)
+    ]
+    chain = Chain(format, tuple(used), tuple(layers), tuple(scales))
+    assert not chain.fault(len(spread), widths[-1])
+    return ChainRequest(chain, spread, name, int_type)
+
+
+def rows_of_one(rng, scale):
+    """Every exponent that matters with both signs, both ends of the range, and special floats."""
+    sizes = np.outer(2.0 ** np.arange(-2, 27), [1, *rng.uniform(1, 2, 2)]).ravel()
+    ends = np.add.outer([scale.offset, scale.offset + scale.top], np.arange(-4, 5) / 2).ravel()
+    inside = rng.uniform(0, scale.top, 20) + scale.offset
+    steps = np.hstack([sizes, -sizes, ends, inside]) * 2.0**-scale.shift
+    whole = np.add.outer(np.array(scale.bounds), [-2, -1, 0, 1, 2]).ravel()
+    special = [
+        0,
+        -0.0,
+        1,
+        -1,
+        1e-45,
+        -1e-39,
+        1.2e-38,
+        3e38,
+        -3e38,
+        np.inf,
+        -np.inf,
+        np.nan,
+        -np.nan,
+    ]
+    with np.errstate(over="ignore"):
+        return np.float32([*steps, *whole, *special])[:, None]
+
+
+def rows_of_many(rng, request, count=24):
+    """Rows like the training rows, some with readings anywhere in range, or at an end of it."""
+    mean, spread, low, high = np.array(
+        [(f.mean, f.spread, f.low, f.high) for f in request.features]
+    ).T
+    rows = rng.normal(mean, spread, (count, len(mean))).clip(low, high)
+    rows[::2] = rows[::2].round()
+    for j, scale in zip(request.chain.used, request.chain.scales, strict=True):
+        steps = rng.choice([0, scale.top, *rng.uniform(0, scale.top, 4)], count) + scale.offset
+        moved = rng.random(count) < np.linspace(0, 1, count) ** 2
+        rows[moved, j] = steps[moved] * 2.0**-scale.shift
+    rows[0, rng.choice(request.chain.used)] = np.nan
+    return rows.astype(np.float32)
+
+
+@pytest.mark.parametrize("chip", CHIPS)
+def test_conversions(chip):
+    rng, cases = np.random.default_rng(SEED), []
+    for n, offset in enumerate(OFFSETS):
+        format, top = [("int16", 32767), ("int8", 255), ("int16", 4095)][(n + SEED) % 3]
+        scale, feature = reading(rng, top, offset, int(rng.choice(SHIFTS)))
+        int_type = "int32" if max(map(abs, scale.bounds)) < 2**24 and n % 2 else "int16"
+        asked = request(rng, f"c{n}_", format, [(scale, feature)], [1], int_type)
+        cases.append((asked, rows_of_one(rng, scale)))
+    check_every_form(chip, cases)
+
+
+@pytest.mark.parametrize("chip", CHIPS)
+@pytest.mark.parametrize(("format", "top"), [("int16", 32767), ("int8", 255)])
+def test_layers(chip, format, top):
+    rng, cases = np.random.default_rng(SEED), []
+    shapes = [(5, [3], 2), (4, [7, 1, 2], 0), (3, [23, 2], 90)]
+    for n, (inputs, widths, unused) in enumerate(shapes):
+        offsets = rng.choice(OFFSETS[: rng.choice([3, 6, 12])], inputs).tolist()
+        shifts = rng.choice([[8], [-1, 0, 5, 9]][rng.integers(2)], inputs).tolist()
+        readings = [reading(rng, top, *each) for each in zip(offsets, shifts, strict=True)]
+        asked = request(rng, f"c{n}_", format, readings, widths, "int16", unused)
+        cases.append((asked, rows_of_many(rng, asked)))
+    check_every_form(chip, cases)
+
+
+@pytest.mark.parametrize("chip", CHIPS)
+def test_more_inputs_than_a_byte_counts_or_an_offset_reaches(chip):
+    rng = np.random.default_rng(SEED)
+    readings = [reading(rng, 255, 0, 2) for _ in range(257)]
+    asked = request(rng, "c_", "int8", readings, [1], unused=300)
+    check_every_form(chip, [(asked, rows_of_many(rng, asked, 4))])
