@@ -128,8 +128,7 @@ def _options(request: Request, chip: Architecture, budget: float) -> list[list[_
 
     @cache
     def kernels(job: Job) -> list[Kernel]:
-        plain = job.layer and not (job.returns_bool or job.signed)
-        own = list(chip.kernels(job)) if chip.ported or plain else []
+        own = list(chip.kernels(job))
         return own if own and chip.supplants else [*own, *portable.kernels(job, chip)]
 
     def ways(splits: Iterable[Split]) -> list[_Option]:

@@ -21,9 +21,6 @@ def _environment() -> Environment:
         string=spelling.string,
         comment=spelling.comment,
         initialiser=spelling.initialiser,
-        assembly=spelling.assembly,
-        bit_place=spelling.bit_place,
-        ones=spelling.ones,
         terms=spelling.terms,
         int_type=spelling.int_type,
     )

@@ -49,26 +49,6 @@ def terms(weights: Sequence[int], array: str) -> str:
     return _wrap(" ".join(products)).replace("\0", " ")
 
 
-def assembly(text: str) -> str:
-    """Lines of assembly as string literals. What follows `//` on a line becomes a C comment."""
-    lines = []
-    for line in text.strip("\n").splitlines():
-        code, _, remark = line.partition("//")
-        literal = '"' + code.rstrip().replace("\\", "\\\\") + '\\n"' if code.strip() else ""
-        lines.append(f"{literal:{44 * bool(literal)}} /*{remark} */".strip() if remark else literal)
-    return textwrap.indent("\n".join(lines), " " * 8) + "\n"
-
-
-def bit_place(bit: int) -> tuple[int, int]:
-    """The byte of a number that holds this bit, and the bit's value there."""
-    return bit // 8, 1 << bit % 8
-
-
-def ones(bits: int, length: int) -> bytes:
-    """The `length` lowest bytes of the number that is `bits` ones, the lowest first."""
-    return ((1 << min(bits, 8 * length)) - 1).to_bytes(length, "little")
-
-
 def int_type(values: Iterable[int]) -> str:
     """The smallest type that holds all the values."""
     numbers = list(values)

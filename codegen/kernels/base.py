@@ -48,26 +48,6 @@ class Input:
         """How often the reading itself is below 0."""
         return float(np.mean(self.typical + self.offset < 0))
 
-    @property
-    def sparse(self) -> bool:
-        """Its integer is often 0, so a test for that can pay."""
-        return self.zero_share >= 0.15
-
-    @property
-    def sign(self) -> Literal["plain", "positive", "signed"]:
-        """Whether its range starts at 0, above it or below it."""
-        return "signed" if self.offset < 0 else "positive" if self.offset else "plain"
-
-    @property
-    def verbatim(self) -> bool:
-        """A count that is in range is its own integer."""
-        return not (self.shift or self.offset)
-
-    @property
-    def point(self) -> int:
-        """A mantissa at bit 31, shifted right by this less the exponent field, is in steps."""
-        return 127 + 31 - self.shift
-
 
 class Relu(NamedTuple):
     """A hidden unit is `max(sum >> shift, 0)`, valid up to `top`. In float32 both are 0."""
@@ -109,10 +89,6 @@ class Job:
     def reads_floats(self) -> bool:
         """It converts floats to integers."""
         return self.fixed and self.source == "float"
-
-    @property
-    def can_fail(self) -> bool:
-        return self.reads_floats
 
     @property
     def returns_bool(self) -> bool:
@@ -196,12 +172,8 @@ class Architecture:
     q_lanes: int = 1
     """How many of a layer's inputs its kernels load at once, from an aligned buffer."""
     includes: tuple[str, ...] = ()
-    naked: bool = False
-    """Its kernels are functions of nothing but assembly."""
     supplants: bool = False
     """Wherever it has a kernel, that beats portable C in both time and flash."""
-    ported: bool = False
-    """Its kernels know signed inputs, ReLU and range checks."""
     step_cost: float = 1
     """The cost and the bytes of one 32-bit operation in compiled C."""
     step_bytes: float = 3

@@ -298,6 +298,5 @@ ARCHITECTURE = Architecture(
     kernels,
     guard="defined(__GNUC__) && defined(__thumb__) && __ARM_ARCH >= 6",
     q_bytes=4,
-    ported=True,
     step_bytes=2.4,
 )

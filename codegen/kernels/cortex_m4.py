@@ -207,7 +207,6 @@ ARCHITECTURE = Architecture(
     guard=f"{DSP_AND_FPU} && \\\n    __ARM_ARCH >= 7",
     q_bytes=2,
     q_lanes=4,
-    ported=True,
     step_cost=0.8,
     float_cost=0,
     float_bytes=0,

@@ -77,7 +77,6 @@ ARCHITECTURE = Architecture(
     "(defined(__clang__) || __GNUC__ >= 8)",
     q_bytes=2,
     includes=("arm_neon.h",),
-    ported=True,
     step_cost=0.7,
     step_bytes=4,
     float_cost=0,

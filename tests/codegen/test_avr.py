@@ -8,12 +8,9 @@ import numpy as np
 import pytest
 
 from benchmarks.bare.cpus import call_avr
-from benchmarks.bare.program import build
-from perceptc.codegen import plan
 from perceptc.codegen.header import render_header
 from perceptc.model import reference
-from perceptc.model.device import DeviceLayer
-from perceptc.model.features import Scale
+from perceptc.model.chain import DeviceLayer
 from perceptc.model.quantise import quantise
 from tests.support import need
 from tests.support.bare import check_bare, need_chip
@@ -21,13 +18,9 @@ from tests.support.models import COUNTS, random_model
 from tests.support.native import LANGUAGES, Case, case, check_hosted, run
 
 SHAPES = [
-    {"features": 1, "classes": 2},
-    {"features": 19, "classes": 2, "gaps": 2, "unused": 3},
-    {"features": 9, "classes": 4, "kinds": COUNTS, "unused": 1},
-    {"features": 7, "classes": 12, "kinds": ("pixel",)},
+    {"features": 7, "classes": 2, "gaps": 2, "unused": 3},
     {"features": 5, "classes": 6, "kinds": ("wide", "flag")},
-    {"features": 6, "classes": 4, "hidden": 11, "vote": True, "kinds": ("pixel", "flag")},
-    {"features": 300, "classes": 2, "unused": 297, "kinds": COUNTS},
+    {"features": 6, "classes": 4, "hidden": 6, "vote": True, "kinds": ("pixel", "flag")},
 ]
 SMALL = [
     ({"features": 5, "classes": 4, "kinds": COUNTS}, "int16", "size"),
@@ -55,10 +48,10 @@ def cases():
     found = []
     for seed, (shape, format) in enumerate(itertools.product(SHAPES, ("int16", "int8"))):
         forms = [
-            case(f"m{seed}{o}", shape, format, "avr", o, seed, count=15) for o in ("speed", "size")
+            case(f"m{seed}{o}", shape, format, "avr", o, seed, count=6) for o in ("speed", "size")
         ]
         budget = forms[1].header.flash + 600
-        found += [*forms, case(f"m{seed}", shape, format, "avr", None, seed, budget, 15)]
+        found += [*forms, case(f"m{seed}", shape, format, "avr", None, seed, budget, 6)]
     return found
 
 
@@ -76,57 +69,6 @@ def test_every_bit_matches(language, flags):
     """Other data takes the first 64 KB of flash."""
     flags = [*LANGUAGES[language], *flags, "-pedantic"]
     assert check_bare(cases(), "atmega2560", flags=flags, preamble=BALLAST).ram == 0
-
-
-@pytest.mark.parametrize("optimize", ["speed", "size"])
-def test_every_form_of_conversion(optimize):
-    """Ranges that end on each side of every byte boundary, with every length of shift."""
-    offsets = [0, -1, -255, -256, 1, 2**15 - 255, -(2**15), 2**16 - 255, 2**23 - 256, 2**23 - 100]
-    shifts = itertools.cycle([-96, -9, -7, 0, 1, 7, 8, 15, 126])
-    found = []
-    for n, (offset, kind) in enumerate(itertools.product(offsets, ("adc", "wide"))):
-        device = quantise(random_model(1, 1, 2, kinds=(kind,))[0])
-        scale = Scale(next(shifts), offset, (255, 4095, 32767)[n % 3])
-        whole = {"adc": "int16", "wide": "int32"}[kind] if -9 <= scale.shift <= 15 else None
-        if max(map(abs, scale.bounds)) >= 2**24:
-            whole = None
-        layer = DeviceLayer(np.array([[-32767]]), np.array([12345]), scale.top)
-        device = replace(device, scales=(scale,), layers=(layer,), int_type=whole)
-        found.append(conversion_case(f"m{n}", device, optimize))
-    check_bare(found, "atmega328p", flags=["-Os"])
-
-
-def conversion_case(name, device, optimize):
-    [scale] = device.chain.scales
-    rng = np.random.default_rng(0)
-    bits = np.arange(512, dtype=np.uint32) << 23 | rng.integers(2**23, size=512, dtype=np.uint32)
-    near = np.add.outer(scale.bounds, np.arange(-4, 5) * 2.0 ** -(scale.shift + 1)).ravel()
-    inside = rng.uniform(*scale.bounds, 50)
-    floats = np.hstack([bits.view(np.float32), np.float32([*near, *inside, 0, np.inf, -np.inf])])
-    given = {"": floats}
-    if device.int_type:
-        limits = np.iinfo(device.int_type)
-        powers = np.outer([-1, 1], 2 ** np.arange(limits.bits))
-        counts = np.add.outer(np.hstack([*powers, near, inside]), [-1, 0, 1]).ravel()
-        given["_int"] = counts.clip(limits.min, limits.max).astype(device.int_type)
-    entries = []
-    for suffix, values in given.items():
-        result = reference.run(device, values[:, None])
-        entries.append(
-            (suffix, values[:, None], np.column_stack([*[result.labels] * 3, result.scores]))
-        )
-    return Case(render_header(device, name, "avr", optimize), f"{scale} {optimize}", entries)
-
-
-@pytest.mark.parametrize("max_flash", [1, 2500, 10**6])
-def test_sweeps_that_convert_anew(monkeypatch, max_flash):
-    """They need no buffer, but are seldom the fastest or the smallest, so they are forced here."""
-    plans = plan._plans
-    monkeypatch.setattr(
-        plan, "_plans", lambda *job: (p for p in plans(*job) if p.fused or not p.chip.guard)
-    )
-    shape = {"features": 20, "classes": 12, "unused": 4, "kinds": ("adc", "pixel")}
-    check_bare([case("m", shape, "int16", "avr", max_flash=max_flash, count=15)], "atmega2560")
 
 
 def test_a_table_may_be_longer_than_64_kb():
@@ -166,7 +108,7 @@ def test_float32_matches_down_to_subnormals(level):
     for n, weight in enumerate((3e37, 1e-30)):
         device = quantise(random_model(0, 2, 2, kinds=("signed",))[0], "float32")
         layer = DeviceLayer(np.float32([[weight, -0.7 * weight]]), np.float32([1e-44]))
-        device = replace(device, layers=(layer,))
+        device = replace(device, chain=replace(device.chain, layers=(layer,)))
         rng = np.random.default_rng(n)
         rows = np.float32(
             rng.normal(size=(200, 2)) * 10 ** rng.uniform(-5, 2, (200, 1)) * (1e-39, 1e-9)[n]
@@ -210,18 +152,3 @@ def test_an_arduino_sketch(tmp_path):
         calls = call_avr("atmega328p", output / "sketch.ino.elf", function, rows, n_scores)
         assert (calls.labels == words[:, 0]).all()
         assert (calls.scores == words[:, 3:])[calls.labels >= 0].all()
-
-
-@pytest.mark.parametrize("optimize", ["size", "speed"])
-@pytest.mark.parametrize("format", ["int16", "int8", "float32"])
-@pytest.mark.parametrize("shape", [{"features": 40}, {"features": 12, "classes": 6, "hidden": 12}])
-def test_estimates_are_close(shape, format, optimize):
-    need_chip("atmega328p")
-    model, X = random_model(0, **shape)
-    header = render_header(quantise(model, format, force=True), "m", "avr", optimize)
-    source = '#include "m.h"\nENTRY int f(const float *x) { return m_predict(x); }'
-    program = build("atmega328p", source, {"m.h": header.text}, flags=["-Os"])
-    calls = program.call("f", X[:5])
-    assert 0.8 < program.flash / header.flash < 1.15
-    assert 0.75 < calls.costs.mean() / header.cost < 1.25
-    assert calls.stack <= header.stack

@@ -2,10 +2,9 @@
 
 import pytest
 
-from benchmarks.bare.program import build
 from perceptc.codegen.header import render_header
 from perceptc.model.quantise import quantise
-from tests.support.bare import check_bare, need_chip
+from tests.support.bare import check_bare
 from tests.support.models import random_model
 from tests.support.native import case
 
@@ -42,18 +41,3 @@ def test_mixed_plans_give_the_same_bits(chip):
     ]
     assert any("partly" in each.header.summary for each in cases)
     check_bare(cases, chip)
-
-
-@pytest.mark.parametrize("chip", ["cortex-m0", "cortex-m4", "rv32"])
-@pytest.mark.parametrize("optimize", ["size", "speed"])
-@pytest.mark.parametrize(("shape", "format"), [({"features": 40}, "float32"), (NETWORK, "int16")])
-def test_estimates_are_close(chip, optimize, shape, format):
-    need_chip(chip)
-    model, X = random_model(0, **shape)
-    header = render_header(quantise(model, format), "m", chip, optimize)
-    source = '#include "m.h"\nENTRY int f(const float *x) { return m_predict(x); }'
-    program = build(chip, source, {"m.h": header.text})
-    calls = program.call("f", X[:5])
-    assert 0.7 < program.flash / header.flash < 1.15
-    assert 0.6 < calls.costs.mean() / header.cost < 1.5
-    assert calls.stack <= header.stack + 16

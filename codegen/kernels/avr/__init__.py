@@ -51,7 +51,6 @@ ARCHITECTURE = Architecture(
     guard="defined(__AVR_HAVE_MUL__) && !defined(__AVR_HAVE_RAMPD__) && !defined(__clang__) && \\\n"
     "    !defined(__AVR_CONST_DATA_IN_PROGMEM__)",
     supplants=True,
-    ported=True,
     step_cost=5,
     step_bytes=5,
     float_cost=250,
