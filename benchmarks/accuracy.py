@@ -1,22 +1,36 @@
-"""python -m benchmarks.accuracy
+"""python -m benchmarks.accuracy [SPLITS]
 
-Held-out accuracy beside scikit-learn and mantissa-perceptron, on the sets in PERCEPTC_DATA/clean.
+Held-out accuracy beside scikit-learn and mantissa-perceptron, on the sets in PERCEPTC_DATA, and
+the time that a network takes to fit. A figure is the mean over 75/25 splits: five for the linear
+classifiers, three for regression, and SPLITS for the slow peers of the networks (default 1).
 """
 
 import json
 import os
 import sys
+import time
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from sklearn import linear_model
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import train_test_split
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from perceptc import Perceptron
+import perceptc
+from perceptc import Perceptron, PerceptronRegressor
+from perceptc.model.assemble import assemble
+from perceptc.model.quantise import quantise
+from perceptc.model.reference import run
 
+HIDDEN = (48, 32)
+REGRESSION = ("concrete", "energy", "power_plant")
 CLEAN = (
     *("banknote", "breast_cancer", "digits", "iris", "letter"),
     *("occupancy", "pendigits", "pima", "sonar", "watch_features"),
@@ -24,24 +38,58 @@ CLEAN = (
 
 
 def read(folder, name):
-    table = pd.read_csv(folder / f"{name}.csv", dtype={"label": str})
-    return table.iloc[:, :-1].to_numpy(float), table.iloc[:, -1].to_numpy(str)
+    table = pd.read_csv(folder / f"{name}.csv")
+    y = table.iloc[:, -1].to_numpy(float if name in REGRESSION else str)
+    return table.iloc[:, :-1].to_numpy(float), y
+
+
+def split(X, y, seed, stratified=True):
+    return train_test_split(X, y, stratify=y if stratified else None, random_state=seed)
+
+
+def scaled(estimator):
+    return make_pipeline(StandardScaler(), estimator)
 
 
 def logistic():
-    return make_pipeline(StandardScaler(), linear_model.LogisticRegression(max_iter=1000))
+    return scaled(linear_model.LogisticRegression(max_iter=1000))
 
 
 def accuracy(clf, X, y):
-    """The mean over five stratified 75/25 splits."""
-    splits = (train_test_split(X, y, stratify=y, random_state=seed) for seed in range(5))
+    """The mean over five stratified splits."""
+    splits = (split(X, y, seed) for seed in range(5))
     return np.mean([clf.fit(X, y).score(held, labels) for X, held, y, labels in splits])
 
 
-def show(columns, rows):
-    print(f"| Set | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
-    for name, values in {**rows, "mean": np.mean(list(rows.values()), axis=0)}.items():
-        print(f"| {name} | {' | '.join(f'{value:.3f}' for value in values)} |")
+def timed_fit(estimator, X, y):
+    """Return the milliseconds of CPU that it takes."""
+    start = time.process_time()
+    estimator.fit(X, y)
+    return 1000 * (time.process_time() - start)
+
+
+def model_of(estimator, X):
+    """Its model, rounded on all of its training rows, as the `train` command does it."""
+    return assemble(estimator.fitted_.parts, X, estimator.fitted_.training)
+
+
+def device_accuracy(estimator, model, format, X, y):
+    """A row that gets no answer counts as wrong."""
+    labels = run(quantise(model, format), X).labels
+    return np.mean((labels >= 0) & (estimator.classes_[labels] == y))
+
+
+def flash(model, format):
+    """The bytes of the smallest header for a Cortex-M0."""
+    return perceptc.export(model, target="microbit", format=format, optimize="size").flash
+
+
+def show(title, columns, rows, mean=True):
+    print(f"\n{title}\n\n| Set | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
+    means = {"mean": np.mean(list(rows.values()), axis=0)} if mean else {}
+    for name, values in (rows | means).items():
+        cells = (f"{value:.3f}" if value < 11 else f"{value:,.0f}" for value in values)
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 def defaults(folder):
@@ -49,11 +97,64 @@ def defaults(folder):
         "perceptc": Perceptron(),
         "perceptc, one-vs-one": Perceptron(multiclass="ovo"),
         "LogisticRegression": logistic(),
-        "scikit-learn Perceptron": make_pipeline(StandardScaler(), linear_model.Perceptron()),
+        "scikit-learn Perceptron": scaled(linear_model.Perceptron()),
     }
-    print("Defaults, mean of five stratified 75/25 splits\n")
     sets = {name: read(folder, name) for name in CLEAN}
-    show(models, {name: [accuracy(m, *sets[name]) for m in models.values()] for name in sets})
+    rows = {name: [accuracy(model, *sets[name]) for model in models.values()] for name in sets}
+    show("Linear models", models, rows)
+
+
+def networks(folder, splits):
+    def measure(X, held, y, labels):
+        ours, mlp = Perceptron(hidden=HIDDEN), scaled(MLPClassifier(HIDDEN, random_state=0))
+        times = timed_fit(ours, X, y), timed_fit(mlp, X, y)
+        forest = RandomForestClassifier(100, random_state=0).fit(X, y)
+        rounded = device_accuracy(ours, model_of(ours, X), "int16", held, labels)
+        return rounded, forest.score(held, labels), mlp.score(held, labels), *times
+
+    rows = {}
+    for name in CLEAN:
+        X, y = read(folder, name)
+        figures = np.mean([measure(*split(X, y, seed)) for seed in range(splits)], axis=0)
+        rows[name] = *figures, figures[-1] / figures[-2]
+    columns = "perceptc, int16", "forest", "MLP", "perceptc, ms", "MLP, ms", "MLP / perceptc"
+    show(f"Hidden layers of {HIDDEN}, beside a forest of 100 trees", columns, rows)
+
+
+def letter(folder, splits):
+    def measure(options, X, held, y, labels):
+        model = model_of(ours := Perceptron(**options).fit(X, y), X)
+        return device_accuracy(ours, model, "int8", held, labels), flash(model, "int8")
+
+    data, rows = read(folder, "letter"), {}
+    for options in {"hidden": (64, 40)}, {"hidden": (64, 40), "epochs": 400}:
+        figures = [measure(options, *split(*data, seed)) for seed in range(splits)]
+        rows[f"letter, {options}"] = np.mean(figures, axis=0)
+    show("Accuracy for the bytes", ("int8", "flash"), rows, mean=False)
+
+
+def regression(folder):
+    def measure(X, held, y, truth):
+        mlp = scaled(MLPRegressor(hidden_layer_sizes=HIDDEN, random_state=0))
+        mlp = TransformedTargetRegressor(mlp, transformer=StandardScaler())
+        ours = PerceptronRegressor(hidden=HIDDEN)
+        times = timed_fit(ours, X, y), timed_fit(mlp, X, y)
+        model = model_of(ours, X)
+        estimates = (
+            PerceptronRegressor().fit(X, y).predict(held),
+            scaled(linear_model.Ridge()).fit(X, y).predict(held),
+            run(quantise(model, "int16"), held).answers,
+            mlp.predict(held),
+        )
+        errors = np.sqrt(np.mean((estimates - truth) ** 2, axis=1))
+        return *errors, flash(model, "int16"), *times
+
+    rows = {}
+    for name in REGRESSION:
+        X, y = read(folder, name)
+        rows[name] = np.mean([measure(*split(X, y, seed, False)) for seed in range(3)], axis=0)
+    columns = "linear", "Ridge", f"{HIDDEN}, int16", "MLP", "flash", "perceptc, ms", "MLP, ms"
+    show("Regression, RMSE", columns, rows, mean=False)
 
 
 def beside_mantissa(folder):
@@ -65,22 +166,27 @@ def beside_mantissa(folder):
             yield mantissa_perceptron.Perceptron(rate, 100, rule, seed=seed)
 
     rows = {}
-    for name, split in json.loads((folder / "splits.json").read_text()).items():
+    for name, given in json.loads((folder / "splits.json").read_text()).items():
         X, y = read(folder, name)
-        train, test = split["train"], split["test"]
-        X, y = StandardScaler().fit(X[train]).transform(X), y == split["positive_label"]
+        train, test = given["train"], given["test"]
+        X, y = StandardScaler().fit(X[train]).transform(X), y == given["positive_label"]
         scores = [
             [clf.fit(X[train], y[train]).score(X[test], y[test]) for clf in models(seed)]
             for seed in range(20)
         ]
         rows[name] = np.mean(scores, axis=0)
-    print("\nOn mantissa-perceptron's splits, 100 epochs, mean of 20 seeds\n")
-    show([f"{r}, {who}" for r in ("perceptron", "delta") for who in ("perceptc", "mantissa")], rows)
+    columns = [f"{r}, {who}" for r in ("perceptron", "delta") for who in ("perceptc", "mantissa")]
+    show("On mantissa-perceptron's splits, 100 epochs, mean of 20 seeds", columns, rows)
 
 
 if __name__ == "__main__":
-    clean = Path(os.environ.get("PERCEPTC_DATA", "."), "clean")
-    if not clean.is_dir():
-        sys.exit("Set PERCEPTC_DATA to the folder that holds clean/.")
-    defaults(clean)
-    beside_mantissa(clean)
+    data = Path(os.environ.get("PERCEPTC_DATA", "."))
+    if not (data / "clean").is_dir():
+        sys.exit("Set PERCEPTC_DATA to the folder that holds clean/ and regression/.")
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    splits = int(sys.argv[1]) if sys.argv[1:] else 1
+    defaults(data / "clean")
+    networks(data / "clean", splits)
+    letter(data / "clean", splits)
+    regression(data / "regression")
+    beside_mantissa(data / "clean")

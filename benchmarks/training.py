@@ -2,7 +2,7 @@
 
 Times fit and predict beside scikit-learn and mantissa-perceptron, and measures their memory.
 Each time is the least of several, taken in turn. perceptc's includes standardising; the peers are
-given rows that need none. The memory table needs Linux.
+given rows that need none. `benchmarks.accuracy` times the networks. The memory table needs Linux.
 """
 
 import subprocess
@@ -13,12 +13,14 @@ from functools import partial
 import mantissa_perceptron as mantissa
 import numpy as np
 from sklearn import linear_model
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
-from perceptc import Perceptron
+from perceptc import Perceptron, PerceptronRegressor
 
 BINARY = [
     *((400, 4, 100), (1_029, 4, 100), (426, 30, 100), (5_000, 12, 20), (5_000, 60, 20)),
-    *((3_000, 561, 20), (30_000, 60, 10), (100_000, 16, 20)),
+    *((3_000, 561, 20), (9_000, 300, 10), (30_000, 60, 10), (100_000, 16, 20)),
     *((100_000, 64, 10), (1_000_000, 16, 5), (20_000, 561, 10)),
 ]
 MULTICLASS = [(150, 4, 100, 3), (1_797, 64, 30, 10), (20_000, 16, 10, 26), (10_000, 561, 10, 6)]
@@ -50,9 +52,9 @@ def data(rows, features, classes=2, wrong=0.1):
 
 
 def race(*calls):
-    """Return each call's least time, over at least three rounds and half a second."""
-    rounds, end = [], time.perf_counter() + 0.5
-    while len(rounds) < 3 or time.perf_counter() < end:
+    """Return each call's least time, over at least two rounds and a third of a second."""
+    rounds, end = [], time.perf_counter() + 0.3
+    while len(rounds) < 2 or time.perf_counter() < end:
         rounds.append([seconds(call) for call in calls])
     return np.min(rounds, axis=0)
 
@@ -100,6 +102,13 @@ def fitting():
             times = fit_times(*data(rows, features, 2, wrong), epochs, *models, sklearn(epochs))
             line(f"{rows:,} x {features:,}, {epochs}", times)
 
+    heading("The default rule, with as many epochs as the peer's", shape, "mantissa")
+    for rows, features, epochs in BINARY:
+        models = Perceptron(epochs=epochs, early_stopping=False), mantissa.Perceptron(1, epochs)
+        line(
+            f"{rows:,} x {features:,}, {epochs}", fit_times(*data(rows, features), epochs, *models)
+        )
+
     heading("The delta rule", shape, "mantissa")
     for rows, features, epochs in BINARY:
         ours = Perceptron("delta", epochs=epochs, learning_rate=0.001)
@@ -114,6 +123,17 @@ def fitting():
             ours = Perceptron("perceptron", epochs=epochs, multiclass=scheme)
             times = fit_times(*data(rows, features, classes), epochs, ours, sklearn(epochs))
             line(f"{rows:,} x {features:,}, {epochs}, {classes} ({scheme})", times)
+
+
+def fitting_by_default():
+    """Each side standardises, and chooses its own epochs."""
+    peers = {Perceptron: linear_model.Perceptron, PerceptronRegressor: linear_model.Ridge}
+    for ours, peer in peers.items():
+        heading(f"{ours.__name__}, all by default", "Rows x features", peer.__name__)
+        for rows, features in (1_029, 4), (5_000, 60), (9_000, 300), (100_000, 16):
+            models = ours(), make_pipeline(StandardScaler(), peer())
+            X, y = data(rows, features)
+            line(f"{rows:,} x {features:,}", race(*(partial(each.fit, X, y) for each in models)))
 
 
 def predicting():
@@ -145,5 +165,6 @@ def memory():
 
 if __name__ == "__main__":
     fitting()
+    fitting_by_default()
     predicting()
     memory()

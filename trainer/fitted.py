@@ -198,7 +198,7 @@ class Fitted:
     def model(self) -> Model:
         from perceptc.model.assemble import assemble
 
-        return assemble(self.calibrated, self.sample, self.training)
+        return assemble(self.calibrated, self.sample, self.training, peaks=self.learner.peaks())
 
     @cached_property
     def _scorer(self) -> Scorer | None:

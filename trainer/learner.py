@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptc.errors import InputError
-from perceptc.model.layers import Layer
+from perceptc.model.layers import Floats, Layer
 from perceptc.model.statistics import Statistics
 from perceptc.progress import Progress
 from perceptc.trainer.settings import Settings
@@ -58,6 +58,10 @@ class Learner(ABC):
     @abstractmethod
     def layers(self) -> tuple[Layer, ...]:
         """Return the weights learnt so far. The first layer takes standardised readings."""
+
+    def peaks(self) -> list[Floats]:
+        """Return the largest output on the training rows of each hidden layer's units, if known."""
+        return []
 
 
 def diverged(epoch: int) -> InputError:

@@ -1,27 +1,27 @@
-"""A multi-layer perceptron, for classes or for a value: its start, its schedule and its result."""
+"""A multi-layer perceptron, for classes or for a value: its start, its run and its result."""
 
 from collections.abc import Iterator
-from math import fsum, inf, isfinite, sqrt
+from itertools import pairwise
+from math import isfinite, sqrt
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from perceptc.errors import InputError, option
-from perceptc.model.layers import Layer
+from perceptc.model.layers import Floats, Layer
+from perceptc.model.statistics import Statistics
 from perceptc.progress import Progress, stages
+from perceptc.trainer.dead_units import without_dead_units
 from perceptc.trainer.learner import Examples, History, Learner, diverged
+from perceptc.trainer.schedule import Schedule
 from perceptc.trainer.settings import Settings
 from perceptc.trainer.simd._network import Descent, layer_shapes
-from perceptc.trainer.simd._rows import ShuffledRows, uniform, zeros
+from perceptc.trainer.simd._rows import ShuffledRows, uniform, whole_lines, zeros
 
-RATE = 0.01
-BATCH_SIZE = 32
-EPOCHS = 200
-LAP_STEPS = 120
-"""The fewest steps over which the loss is averaged to tell whether it still falls."""
-PLATEAUS = 3
-"""Each plateau of the loss halves the learning rate, and this many end the training."""
+DECAY = 0.025
+NOISY_EPOCHS = 20
+"""The default for rows on which a longer run overfits."""
 State = NDArray[np.float32]
 _LINEAR_ONLY = {
     "rule": (("averaged",), "it learns by backpropagation, and averages its weights"),
@@ -41,6 +41,7 @@ class Network(Learner):
         self.state: State = np.empty((0, 0), np.float32)
         self.epochs = self.steps = self.rows = 0
         self.total_weight = 0.0
+        self.unit_peaks: list[Floats] = []
 
     def train(self, examples: Examples, settings: Settings, progress: Progress | None) -> History:
         for name, (allowed, reason) in _LINEAR_ONLY.items():
@@ -52,27 +53,41 @@ class Network(Learner):
         rows = self._shuffled(examples, settings)
         self.rows += rows.size
         self.total_weight += rows.size * rows.mean_weight
+        if self._overfits(examples, settings):
+            settings = settings._replace(epochs=NOISY_EPOCHS)
         # A few units often end in a poor local minimum, so they get more starts if that is cheap.
         narrowest = min(self.sizes[1:-1])
         starts = 1 if self.epochs else max(1, min(160 // narrowest**2, 20_000 // rows.size, 40))
         best = None
         for start, report in enumerate(stages(progress, *[1] * starts)):
             state = self.state if self.epochs else self._start(rows, settings, start)
-            history, steps = self._run(rows, state, settings, report)
-            self.converged = history.mistakes[-1:] == [0] and self._separates(rows, state)
+            history, steps = self._run(rows, examples.statistics, state, settings, report)
+            # One epoch of a stream shows too few rows to tell which units are dead.
+            streaming = settings.epochs == 1
+            peaks: list[Floats] = []
+            self.converged = False
+            if not streaming or history.mistakes[-1:] == [0]:
+                review, peaks = self._review(rows, state)
+                self.converged = review.mistakes == 0 and not self.regression
             if best is None or self.converged or history.loss[-1] < best[0].loss[-1]:
-                best = history, steps, state
+                best = history, steps, state, [] if streaming else peaks
             if self.converged:
                 break
         assert best
-        history, self.steps, self.state = best
+        history, self.steps, self.state, self.unit_peaks = best
         self.epochs += len(history.loss)
         if progress:
             progress(1, 1)
         return History(history.mistakes, [loss * self.target_spread**2 for loss in history.loss])
 
     def layers(self) -> tuple[Layer, ...]:
-        """Return the averaged weights, without the units that have no effect."""
+        return self._result()[0]
+
+    def peaks(self) -> list[Floats]:
+        return self._result()[1]
+
+    def _result(self) -> tuple[tuple[Layer, ...], list[Floats]]:
+        """The averaged weights and the units' peaks, without the units that have no effect."""
         average = self.state[1].astype(np.float64)
         *hidden, last = (Layer(weights.T, bias) for weights, bias in self._parameters(average))
         if self.regression:
@@ -80,7 +95,7 @@ class Network(Learner):
             last = Layer(last.weights * spread, last.bias * spread + self.target_mean)
         elif len(last.bias) == 2:
             last = Layer(np.diff(last.weights, axis=0), np.diff(last.bias))
-        return _without_dead_units([*hidden, last])
+        return without_dead_units([*hidden, last], self.unit_peaks)
 
     def _shuffled(self, examples: Examples, settings: Settings) -> ShuffledRows:
         X, targets, weights, statistics, of_targets = examples
@@ -107,88 +122,124 @@ class Network(Learner):
         for i, ((weights, bias), (random_weights, random_bias)) in enumerate(layers):
             if i == 0:
                 weights[:] = random_weights * (1.5 / _row_length(rows, settings))
-                bias[:] = random_bias * (1.5 * min(1, len(bias) / 16))
+                bias[:] = random_bias * min(1, len(bias) / 16) * (1 if self.regression else 1.5)
             else:
                 weights[:] = random_weights * sqrt(
-                    (1 if i == len(self.sizes) - 2 else 6) / len(weights)
+                    (1 if i == len(self.sizes) - 2 else 2) / len(weights)
                 )
         return state
 
     def _run(
-        self, rows: ShuffledRows, state: State, settings: Settings, progress: Progress | None
+        self,
+        rows: ShuffledRows,
+        statistics: Statistics,
+        state: State,
+        settings: Settings,
+        progress: Progress | None,
     ) -> tuple[History, int]:
         """Train `state`, and return the figures of its epochs and the steps that it has had."""
-        usual = min(BATCH_SIZE, -(-self.rows // 8))
-        batch = min(int(settings.batch_size or usual), rows.size)
-        descent = Descent(rows, state, self.sizes)
-        descent.batch_size, descent.shuffled, descent.steps = batch, settings.shuffle, self.steps
-        descent.rate = settings.learning_rate or RATE * sqrt(min(1, batch / usual))
-        descent.first_gain = 4 / _row_length(rows, settings)
-        descent.mean_weight = self.total_weight / self.rows
-        # The more features there are to a row of data, the more a network can overfit.
-        decay = descent.decay = min(0.15 * rows.features / self.rows, 0.01)
-
-        plateaus = _Plateaus(lap=-(-LAP_STEPS * batch // rows.size))
-        history, epochs = History([], []), settings.epochs or max(EPOCHS, 30 * plateaus.lap)
-        while (done := len(history.loss)) < epochs and plateaus.count < PLATEAUS:
+        schedule = Schedule(settings, rows.size, self.rows, self.regression)
+        descent = self._descent(rows, statistics, state, settings, schedule)
+        history, descent.cooling = History([], []), schedule.cooling(descent.rate, 0)
+        while (done := len(history.loss)) < schedule.end:
             if progress:
-                progress(done, epochs)
-            if descent.advance(self.epochs + done):
-                history.loss.append(descent.loss)
-                if not isfinite(descent.loss):
-                    break
-                if self.regression:
-                    descent.decay = decay * descent.loss
-                else:
-                    history.mistakes.append(descent.mistakes)
-                if settings.early_stopping is not False and plateaus.reached(history.loss):
-                    descent.rate /= 2
+                progress(done, schedule.most)
+            if not descent.advance(self.epochs + done):
+                continue
+            history.loss.append(descent.loss)
+            if not isfinite(descent.loss):
+                break
+            if self.regression:  # The noisier the target, the smoother the fit should be.
+                descent.penalty = self._penalty * min(descent.loss, 1)
+            else:
+                history.mistakes.append(descent.mistakes)
+            schedule.consider(history)
+            descent.cooling = schedule.cooling(descent.rate, done + 1)
         if not (isfinite(descent.loss) and np.isfinite(state).all()):
             raise diverged(self.epochs + len(history.loss))
         return history, descent.steps
 
-    def _separates(self, rows: ShuffledRows, state: State) -> bool:
-        """Say whether the averaged weights get every row right."""
-        frozen = np.zeros_like(state)
-        frozen[0] = state[1]
-        review = Descent(rows, frozen, self.sizes)
+    def _descent(
+        self,
+        rows: ShuffledRows,
+        statistics: Statistics,
+        state: State,
+        settings: Settings,
+        schedule: Schedule,
+    ) -> Descent:
+        descent = Descent(rows, state, self.sizes)
+        descent.batch_size, descent.shuffled = schedule.batch, settings.shuffle
+        descent.steps, descent.rate, descent.warm_up = self.steps, schedule.rate, schedule.warm_up
+        descent.first_gain = 4 / _row_length(rows, settings)
+        descent.mean_weight = self.total_weight / self.rows
+        if not self.regression:
+            self._regularise(descent, rows, statistics)
+        return descent
+
+    @property
+    def _penalty(self) -> float:
+        """The L2 penalty of a regression whose error is the target's whole spread."""
+        return min((self.sizes[0] / 2 + 5) / self.rows * min(1000 / self.rows, 3), 0.05)
+
+    def _regularise(self, descent: Descent, rows: ShuffledRows, statistics: Statistics) -> None:
+        """Guard a classifier against overfitting, the more so the fewer rows it has."""
+        descent.decay = DECAY
+        hidden = self.sizes[1:-1]
+        share = min(min(8 * rows.features, 100) / self.rows, 0.35) * min(2 / len(hidden), 1)
+        dropouts = [share if share > 0.02 and units >= 16 else 0 for units in hidden]
+        # A whole number stands for any reading within half a step of it.
+        dither = np.zeros(rows.width, np.float32)
+        half_steps = np.minimum(0.5, statistics.spread / 4) * statistics.whole
+        dither[: rows.features] = half_steps * rows.scaling[1]
+        descent.use_noise(dither, dropouts, (self.seed + self.steps) * 1_000_003 % 2**32)
+
+    def _overfits(self, examples: Examples, settings: Settings) -> bool:
+        """Say whether a long run would learn the noise in the labels, by a trial on 3 rows in 4.
+
+        On noisy tables of a few hundred rows, a short run is 3 to 5 points more accurate.
+        """
+        count, weights = len(examples.X), sum(a * b for a, b in pairwise(self.sizes))
+        by_default = settings.epochs is None and settings.early_stopping is not False
+        if self.regression or not by_default or not 100 <= count <= 3 * weights:
+            return False
+        held_out = np.zeros(count, np.float32)
+        held_out[examples.targets.argsort(kind="stable")[::4]] = 1
+        shares = (1 - held_out, held_out)
+        given = 1 if examples.weights is None else examples.weights
+        if not all((share * given).any() for share in shares):
+            return False
+        rows, unseen = (
+            self._shuffled(examples._replace(weights=share * given), settings) for share in shares
+        )
+        state = self._start(rows, settings, 0)
+        schedule = Schedule(settings._replace(epochs=NOISY_EPOCHS), count, count, False)
+        descent = self._descent(rows, examples.statistics, state, settings, schedule)
+
+        def after(epochs: range) -> Descent:
+            for epoch in epochs:
+                while not descent.advance(epoch):
+                    pass
+            return self._review(unseen, state)[0]
+
+        early = after(range(10))
+        if early.mistakes < 0.1 * count / 4:
+            return False
+        late = after(range(10, 40))
+        return late.loss > 1.15 * early.loss and late.mistakes > 0.9 * early.mistakes
+
+    def _review(self, rows: ShuffledRows, state: State) -> tuple[Descent, list[Floats]]:
+        """Return the figures of the averaged weights, and each hidden unit's largest output."""
+        hidden = self.sizes[1:-1]
+        starts = np.cumsum([0, *map(whole_lines, hidden)])
+        peaks = np.zeros(starts[-1], np.float32)
+        review = Descent(rows, state[1:], self.sizes)
+        review.only_review(peaks)
         while not review.advance(0):
             pass
-        return review.mistakes == 0
-
-
-class _Plateaus:
-    """Counts the laps that did not lower the loss. Laps lengthen as the gains slow down."""
-
-    def __init__(self, lap: int) -> None:
-        self.lap, self.begun, self.count = lap, 0, 0
-        self.means: list[float] = []
-
-    def reached(self, loss: list[float]) -> bool:
-        """Say whether the latest epoch has ended such a lap."""
-        if len(loss) - self.begun < max(self.lap, self.begun / 4):
-            return False
-        best = min(self.means, default=inf)
-        self.means.append(fsum(loss[self.begun :]) / (len(loss) - self.begun))
-        # The first lap sets the scale of what is worth gaining: where a class is rare, it is small.
-        flat = self.means[-1] > 0.99 * best - min(0.01 * self.means[0], 0.003)
-        self.begun, self.count = len(loss), self.count + flat
-        return flat
+        layers = zip(starts, hidden, strict=False)
+        return review, [peaks[at : at + units].astype(np.float64) for at, units in layers]
 
 
 def _row_length(rows: ShuffledRows, settings: Settings) -> float:
     """The usual length of a row. Standardised, it must not hang on a first batch that is tiny."""
     return sqrt(rows.features + 1 if settings.standardize else rows.mean_square)
-
-
-def _without_dead_units(layers: list[Layer]) -> tuple[Layer, ...]:
-    """Leave out the units that weight decay has emptied."""
-    for i in range(len(layers) - 1):
-        this, following = layers[i], layers[i + 1]
-        strength = (abs(this.weights).sum(axis=1) + abs(this.bias)) * abs(following.weights).max(
-            axis=0
-        )
-        live = strength >= 1e-5 * strength.max()
-        layers[i] = Layer(np.ascontiguousarray(this.weights[live]), this.bias[live])
-        layers[i + 1] = Layer(np.ascontiguousarray(following.weights[:, live]), following.bias)
-    return tuple(layers)

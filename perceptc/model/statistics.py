@@ -1,7 +1,6 @@
 """Per-feature statistics of a table, in one compiled pass."""
 
 from collections.abc import Sequence
-from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -43,17 +42,26 @@ class Statistics(NamedTuple):
         return np.asarray(self.totals[:, 1])
 
     @property
+    def spread(self) -> NDArray[np.float64]:
+        """Each column's standard deviation."""
+        return np.asarray(np.sqrt(self.totals[:, 2] / np.maximum(self.totals[:, 0], 1)))
+
+    @property
+    def whole(self) -> NDArray[np.bool_]:
+        """Which columns hold whole numbers only."""
+        return np.asarray(self.totals[:, 5] == 0)
+
+    @property
     def missing(self) -> bool:
         """Whether any reading was missing."""
         return bool(self.totals[:, 0].min() < self.rows)
 
     def features(self, names: Sequence[str]) -> tuple[Feature, ...]:
         """Describe each column under its name."""
-        columns = zip(names, self.totals.tolist(), strict=True)
-        return tuple(
-            Feature(name, mean, sqrt(squares / max(n, 1)), low, high, not fractions, n < self.rows)
-            for name, (n, mean, squares, low, high, fractions) in columns
-        )
+        count, mean, _, low, high, _ = self.totals.T
+        fields = mean, self.spread, low, high, self.whole, count < self.rows
+        columns = zip(names, *(each.tolist() for each in fields), strict=True)
+        return tuple(Feature(*column) for column in columns)
 
 
 def describe(X: ArrayLike, names: Sequence[str]) -> tuple[Feature, ...]:

@@ -111,6 +111,28 @@ def test_frames_match_by_name():
         clf.predict(frame.rename(columns={"c": "e"}))
 
 
+@pytest.mark.parametrize("names", [[410, 435, 460, 485], [0, 1, 2, 3], [0.5, "b", 7, 2.25]])
+@pytest.mark.parametrize("kind", [Perceptron, perceptc.PerceptronRegressor])
+def test_numbers_are_column_names_too(names, kind):
+    frame = pd.DataFrame(IRIS.X, columns=names)
+    fitted = kind().fit(frame, IRIS.y)
+    for model in fitted, fitted.model_:
+        assert model.predict(frame[names[::-1]]) == pytest.approx(model.predict(IRIS.X))
+        with pytest.raises(InputError, match="no column"):
+            model.predict(frame.set_axis([9, *names[1:]], axis=1))
+
+
+@pytest.mark.parametrize("pieces", [1, 7])
+def test_the_kept_sample_holds_every_row_of_a_rare_class(pieces):
+    rows, y = blobs(70_000, dimensions=20)
+    y[[5, 9_999, 31_000, 69_998]] = 2
+    clf = Perceptron()
+    for piece in np.array_split(np.arange(70_000), pieces):
+        clf.partial_fit(rows[piece], y[piece], [0, 1, 2])
+    sample, labels = clf.fitted_.sample, clf.fitted_.sample_targets
+    assert len(sample) < 7000 and np.array_equal(sample[labels == 2], rows[y == 2].astype("f4"))
+
+
 @pytest.mark.parametrize(
     ("rows", "y", "options", "message"),
     [

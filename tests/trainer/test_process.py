@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -14,44 +15,86 @@ from perceptc import Perceptron, blobs
 from perceptc.trainer.choices import RULES
 from tests.support import need
 
-DIGEST = """
-import hashlib, numpy as np
-from perceptc import Perceptron
+FITS = """
+import hashlib, sys, numpy as np
+from perceptc import Perceptron, PerceptronRegressor
+from perceptc.model.simd import _columns
+from perceptc.trainer.simd import _rules
 digest = hashlib.sha256()
-for rows, features, classes in (200, 3, 2), (200, 45, 4), (132_000, 11, 2):
+for rows, features, classes in (90, 3, 2), (40, 21, 2), (40, 45, 4):
     X = (np.arange(rows * features, dtype=np.int64) ** 2 % 1009 / 7).reshape(rows, features)
-    for rule in "averaged", "perceptron", "pocket", "delta":
-        clf = Perceptron(rule, epochs=2, init="random").fit(X, np.arange(rows) % classes)
-        digest.update(clf.coef_.tobytes() + clf.intercept_.tobytes() + repr(clf.loss_).encode())
-print(digest.hexdigest()[:16])
+    X[:, 0] //= 1
+    for estimator in (
+        *(Perceptron(rule, epochs=2, init="random") for rule in ("averaged", "pocket", "delta")),
+        *(PerceptronRegressor(hidden=hidden, epochs=3) for hidden in (0, (9, 5))),
+        Perceptron(hidden=(20, 7), epochs=3),
+    ):
+        for layer in estimator.fit(X, np.arange(rows) % classes).fitted_.layers:
+            digest.update(layer.weights.tobytes() + layer.bias.tobytes())
+        digest.update(repr(estimator.loss_).encode())
+for path in sys.argv[1:]:
+    estimator.save(path)
+print(digest.hexdigest()[:16], *(each.__file__.split("/")[-2] for each in (_columns, _rules)))
 """
+DIGEST = "9c01d6499222c39f"
+"""It changes only with a deliberate change to the arithmetic, the shuffle or a default."""
 
 
-def output(code, *before):
-    command = [*before, sys.executable, "-c", code]
+def output(code, *arguments, before=()):
+    command = [*before, sys.executable, "-c", code, *arguments]
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
 
 
-@pytest.mark.parametrize("cpu", [None, "SandyBridge", "Haswell"])
-def test_every_cpu_gives_the_same_weights(cpu):
-    """The digest changes only with a deliberate change to the arithmetic or the shuffle."""
-    if cpu:
-        if (sys.platform, platform.machine()) != ("linux", "x86_64"):
-            pytest.skip("emulates other x86-64 CPUs")
-        need("qemu-x86_64")
-    assert output(DIGEST, *(("qemu-x86_64", "-cpu", cpu) if cpu else ())) == "99420594e9ec2ba2"
+@pytest.fixture(scope="module")
+def native(tmp_path_factory):
+    path = tmp_path_factory.mktemp("native") / "model.json"
+    return output(FITS, path).split()[0], path.read_bytes()
+
+
+def test_this_cpu_gives_the_known_weights(native):
+    assert native[0] == DIGEST
 
 
 @pytest.mark.skipif((sys.platform, platform.machine()) != ("linux", "x86_64"), reason="needs x86")
-@pytest.mark.parametrize(("cpu", "folder"), [("SandyBridge", "simd"), ("Haswell", "avx2")])
-def test_a_cpu_gets_the_widest_build_that_it_can_run(cpu, folder):
+def test_a_cpu_without_avx_writes_the_same_model_file(native, tmp_path):
     need("qemu-x86_64")
+    printed = output(FITS, tmp_path / "model.json", before=("qemu-x86_64", "-cpu", "Nehalem"))
+    assert printed.split() == [DIGEST, "simd", "simd"]
+    assert (tmp_path / "model.json").read_bytes() == native[1]
+
+
+@pytest.mark.skipif((sys.platform, platform.machine()) != ("linux", "x86_64"), reason="needs x86")
+def test_a_cpu_with_avx2_gives_the_same_weights():
+    """It saves no file, since qemu 7 crashes in the AVX2 sort of numpy, which calibrating calls."""
+    need("qemu-x86_64")
+    assert output(FITS, before=("qemu-x86_64", "-cpu", "Haswell")) == f"{DIGEST} avx2 avx2"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="calls mprotect")
+def test_nothing_past_the_end_of_the_table_is_read():
+    """The loops read whole vectors. Here, a page that may not be read follows the last row."""
     code = """
-from perceptc.model.simd import _columns
-from perceptc.trainer.simd import _rules
-print(*(module.__file__.split("/")[-2] for module in (_columns, _rules)))
+import ctypes, mmap, numpy as np, perceptc
+size = 16 * mmap.PAGESIZE
+memory = np.frombuffer(mmap.mmap(-1, size + mmap.PAGESIZE), np.float32)
+memory[:] = np.sin(np.arange(len(memory)))
+assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(memory.ctypes.data + size), mmap.PAGESIZE, 0) == 0
+for features in 1, 2, 3, 7, 8, 9, 15, 17, 31, 33, 70:
+    for rows in 2, 3, 8, 9, 17, 200:
+        X = memory[size // 4 - rows * features : size // 4].reshape(rows, features)
+        for options in {}, {"rule": "delta"}, {"hidden": 20}:
+            perceptc.Perceptron(epochs=2, **options).fit(X, np.arange(rows) % 2).predict(X)
+print("done")
 """
-    assert output(code, "qemu-x86_64", "-cpu", cpu) == f"{folder} {folder}"
+    assert output(code) == "done"
+
+
+def test_fits_in_threads_give_the_weights_of_fits_in_turn():
+    X, y = blobs(2000, noise=1, dimensions=9)
+    estimators = [Perceptron(hidden=hidden, epochs=9) for hidden in (0, (16, 8)) * 3]
+    with ThreadPoolExecutor(6) as pool:
+        together = list(pool.map(lambda each: each.fit(X, y).loss_, estimators))
+    assert together == [each.fit(X, y).loss_ for each in estimators]
 
 
 def test_a_fit_imports_nothing_heavy():

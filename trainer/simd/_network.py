@@ -23,6 +23,7 @@ Dense: Any = cython.struct(
     outputs=Py_ssize_t,
     input_width=Py_ssize_t,  # The two counts, padded.
     width=Py_ssize_t,
+    dropout=cython.float,  # The share of its outputs that are set to 0 at random.
     weights=p_float,
     bias=p_float,
     transposed=p_float,  # The weights, with a row for each output.
@@ -53,8 +54,13 @@ class Descent:
     batch_size = cython.declare(Py_ssize_t, visibility="public")
     shuffled = cython.declare(cython.bint, visibility="public")
     rate = cython.declare(double, visibility="public")
+    cooling = cython.declare(double, visibility="public")  # Each step lowers `rate` by this.
+    warm_up = cython.declare(double, visibility="public")  # Steps until the full rate is used.
     first_gain = cython.declare(double, visibility="public")  # The first layer's rate, over `rate`.
-    decay = cython.declare(double, visibility="public")  # A row's pull on each weight, toward 0.
+    decay = cython.declare(
+        double, visibility="public"
+    )  # Weight decay, as in AdamW.
+    penalty = cython.declare(double, visibility="public")  # L2, added to each row's loss.
     mean_weight = cython.declare(double, visibility="public")  # Rows weigh in relative to this.
     steps = cython.declare(Py_ssize_t, visibility="public")
 
@@ -67,6 +73,9 @@ class Descent:
     nothing: p_float  # A row of zeros.
     depth: Py_ssize_t
     size: Py_ssize_t  # Of a row of `state`.
+    dither: p_float
+    drawn: cython.uint  # Random numbers so far.
+    peaks: p_float
     in_epoch: cython.bint
     total_weight: double
     batched: Py_ssize_t  # Rows since the last step.
@@ -93,7 +102,19 @@ class Descent:
             if i:
                 layer.transposed = _keep(self, zeros(layer.outputs, layer.input_width))
         self.nothing = _keep(self, zeros(1, whole_lines(max(sizes))))
-        self.batch_size, self.mean_weight = BLOCK, 1
+        self.batch_size, self.mean_weight, self.warm_up = BLOCK, 1, 1
+
+    def use_noise(self, dither: Any, dropouts: Any, seed: cython.uint) -> None:
+        """Move each input at random by up to its `dither`, and give each hidden layer a dropout."""
+        self.drawn = seed
+        if dither.any():
+            self.dither = _keep(self, dither)
+        for i in range(self.depth - 1):
+            self.layers[i].dropout = dropouts[i]
+
+    def only_review(self, peaks: Any) -> None:
+        """Do not learn. Raise `peaks` to each hidden unit's largest output, in padded layers."""
+        self.peaks = _keep(self, peaks)
 
     def advance(self, epoch: Py_ssize_t) -> bool:
         """Train for a moment, and say whether that has completed the epoch."""
@@ -105,10 +126,13 @@ class Descent:
                 self.in_epoch, self.mistakes, self.loss, self.total_weight = True, 0, 0, 0
             while budget > 0 and rows.next_block(min(BLOCK, self.batch_size - self.batched)):
                 _forward(self)
-                _backward(self)
-                self.batched += rows.count
-                if self.batched == self.batch_size:
-                    _step(self)
+                if self.peaks:
+                    _raise_peaks(self)
+                else:
+                    _backward(self)
+                    self.batched += rows.count
+                    if self.batched == self.batch_size:
+                        _step(self)
                 budget -= (rows.count + 16) * self.size
             if budget > 0:
                 if self.batched:
@@ -131,6 +155,8 @@ def _forward(net: Descent) -> cython.void:
     """Work out each layer's outputs for the block, and the errors of the last."""
     count = net.rows.count
     net.rows.standardise(net.layers.before)
+    if net.dither:
+        _add_dither(net, net.layers.before, net.rows.width)
     for i in range(net.depth):
         layer = net.layers + i
         after, bias, width = layer.after, layer.bias, layer.width
@@ -139,6 +165,8 @@ def _forward(net: Descent) -> cython.void:
         if i < net.depth - 1:
             for j in range(count * width):
                 after[j] = max(after[j], 0)
+            if layer.dropout:
+                _drop_out(net, after, count * width, layer.dropout)
     last = net.layers + net.depth - 1
     if last.outputs == 1:
         _squared_error(net, last)
@@ -186,9 +214,49 @@ def _backward(net: Descent) -> cython.void:
             layer.outputs,
             narrow,
         )
+        gain: cython.float = 1 / (1 - (layer - 1).dropout)
         for j in range(count * narrow):
-            error = earlier[j]
+            error = earlier[j] * gain
             earlier[j] = error if inputs[j] > 0 else 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _add_dither(net: Descent, inputs: p_float, width: Py_ssize_t) -> cython.void:
+    dither = net.dither
+    for k in range(net.rows.count):
+        row, first = inputs + k * width, net.drawn
+        for j in range(width):
+            row[j] += dither[j] * _random(first + cast(cython.uint, j))
+        net.drawn += width
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _drop_out(net: Descent, values: p_float, count: Py_ssize_t, share: cython.float) -> cython.void:
+    """Set a share of the values to 0, and scale the others up to keep the mean."""
+    first = net.drawn
+    gain: cython.float = 1 / (1 - share)
+    threshold: cython.float = 2 * share - 1
+    for j in range(count):
+        scaled = values[j] * gain
+        values[j] = scaled if _random(first + cast(cython.uint, j)) > threshold else 0
+    net.drawn += count
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _raise_peaks(net: Descent) -> cython.void:
+    peaks = net.peaks
+    for i in range(net.depth - 1):
+        outputs, width = net.layers[i].after, net.layers[i].width
+        for k in range(net.rows.count):
+            for j in range(width):
+                peaks[j] = max(peaks[j], (outputs + k * width)[j])
+        peaks += width
 
 
 @cython.cfunc
@@ -207,26 +275,26 @@ def _squared_error(net: Descent, layer: Layer) -> cython.void:
 @cython.nogil
 @cython.exceptval(check=False)
 def _cross_entropy(net: Descent, layer: Layer) -> cython.void:
-    """The softmax of the scores, against the row's class. Each loop on its own allows SIMD."""
+    """The softmax of the scores, against the row's class. The rows advance together, for SIMD."""
     count, classes, width, scores = net.rows.count, layer.outputs, layer.width, layer.after
+    tops = cython.declare("float[64]")  # One for each row of the block.
     behind = cython.declare("float[64]")
     totals = cython.declare("float[64]")
     logs = cython.declare("float[64]")
     for k in range(count):
-        row = scores + k * width
-        top = row[0]
-        for j in range(1, classes):
-            top = max(top, row[j])
-        behind[k] = top - row[cast(cython.int, net.rows.block[k].target)]
-        for j in range(width):
-            row[j] -= top
-    for j in range(count * width):
-        scores[j] = _exp(scores[j])
+        tops[k], totals[k] = scores[k * width], 0
+    for j in range(1, classes):
+        for k in range(count):
+            tops[k] = max(tops[k], scores[k * width + j])
     for k in range(count):
-        total: cython.float = 0
-        for j in range(classes):
-            total += scores[k * width + j]
-        totals[k] = total
+        row = scores + k * width
+        behind[k] = tops[k] - row[cast(cython.int, net.rows.block[k].target)]
+        for line in range(width // LINE):
+            for j in range(LINE):
+                (row + line * LINE)[j] = _exp((row + line * LINE)[j] - tops[k])
+    for j in range(classes):
+        for k in range(count):
+            totals[k] += scores[k * width + j]
     for k in range(count):
         logs[k] = _log(totals[k])
     for k in range(count):
@@ -245,10 +313,13 @@ def _cross_entropy(net: Descent, layer: Layer) -> cython.void:
 @cython.exceptval(check=False)
 def _step(net: Descent) -> cython.void:
     net.steps += 1
+    rate = net.rate * min(net.steps / net.warm_up, 1)
+    kept, pull = 1 - rate * net.decay, net.penalty * net.batched
     for i in range(net.depth):
-        layer, rate = net.layers + i, net.rate * (net.first_gain if i == 0 else 1)
-        _adam(net, layer.weights, layer.inputs * layer.width, rate, net.decay * net.batched)
-        _adam(net, layer.bias, layer.width, rate, 0)
+        layer, own_rate = net.layers + i, rate * (net.first_gain if i == 0 else 1)
+        _adam(net, layer.weights, layer.inputs * layer.width, own_rate, kept, pull)
+        _adam(net, layer.bias, layer.width, own_rate, 1, 0)
+    net.rate -= net.cooling
     net.batched = 0
 
 
@@ -256,7 +327,12 @@ def _step(net: Descent) -> cython.void:
 @cython.nogil
 @cython.exceptval(check=False)
 def _adam(
-    net: Descent, weights: p_float, count: Py_ssize_t, rate: cython.float, pull: cython.float
+    net: Descent,
+    weights: p_float,
+    count: Py_ssize_t,
+    rate: cython.float,
+    kept: cython.float,
+    pull: cython.float,
 ) -> cython.void:
     """Move some of the parameters, and clear their gradient."""
     average, gradient = weights + net.size, weights + 2 * net.size
@@ -271,7 +347,7 @@ def _adam(
         gradient[j] = 0
         momentum[j] = _flush(momentum[j] + in_momentum * (slope - momentum[j]))
         square[j] += in_square * (slope * slope + tiny - square[j])
-        weights[j] = _flush(weights[j] - rate * momentum[j] / sqrtf(square[j]))
+        weights[j] = _flush(kept * weights[j] - rate * momentum[j] / sqrtf(square[j]))
         average[j] = _flush(average[j] + in_average * (weights[j] - average[j]))
 
 
@@ -311,6 +387,17 @@ def _multiply(
             for r in range(4):
                 for j in range(LINE):
                     (corner + r * width)[j] = sums[r][j]
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _random(n: cython.uint) -> cython.float:
+    """Turn consecutive numbers into random ones from -1 to 1."""
+    n *= cast(cython.uint, 0x9E3779B1)
+    n = (n ^ (n >> 15)) * cast(cython.uint, 0x85EBCA77)
+    return cast(cython.int, n) * cast(cython.float, 0.5**31)
 
 
 @cython.cfunc

@@ -1,0 +1,52 @@
+"""How long a network trains, and at what rate.
+
+The rate rises for a few steps, and then falls in a straight line, to reach 0 with the last epoch.
+"""
+
+from math import ceil, fsum, sqrt
+
+from perceptc.trainer.learner import History
+from perceptc.trainer.settings import Settings
+
+FEWEST_STEPS = 1000
+"""Neither the default epochs nor early stopping give fewer."""
+
+
+class Schedule:
+    """Training takes `end` epochs. Early stopping brings that forward from `most`."""
+
+    def __init__(self, settings: Settings, rows: int, rows_so_far: int, regression: bool) -> None:
+        """An epoch has `rows` rows. `rows_so_far` counts those of earlier calls too."""
+        depth = len(settings.hidden_sizes)
+        # An eighth of a small table, 64 rows of a medium one, and up to 256 of a large one.
+        usual_batch = min(ceil(rows_so_far / 8), 64 * (rows_so_far // 3500 + 1), 256)
+        self.batch = min(int(settings.batch_size or usual_batch), rows)
+        self.steps = ceil(rows / self.batch)  # In an epoch.
+        batch_gain = sqrt(min(self.batch / min(usual_batch, 64), 2.5))
+        self.rate = settings.learning_rate or batch_gain * (
+            0.01 if regression else 0.03 / sqrt(depth)
+        )
+
+        # A value must be matched more closely than a boundary, and one layer learns more slowly.
+        epochs = 300 if regression else 180 if depth == 1 else min(max(rows // 80, 100), 160)
+        epochs = max(min(epochs, 4_000_000 // rows), 10, ceil(FEWEST_STEPS / self.steps))
+        self.most = self.end = int(settings.epochs or epochs)
+        self.warm_up = min(max(self.most * self.steps / 20, 10), 1000)
+        self.stops_early = settings.early_stopping is not False
+        self.least_gain = 0.01 if regression else 0.03
+        self.next_check = max(ceil(FEWEST_STEPS / self.steps), 4)
+
+    def cooling(self, rate: float, done: int) -> float:
+        """By how much each step must lower the rate. A single epoch, as of a stream, keeps it."""
+        return rate / (max(self.end - done, 1) * self.steps) if self.most > 1 else 0
+
+    def consider(self, history: History) -> None:
+        """If training has stopped paying, allow half as many epochs again for the rate to fall."""
+        done = len(history.loss)
+        if not self.stops_early or done < self.next_check:
+            return
+        self.next_check = ceil(1.25 * done)
+        quarter = done // 4
+        before, latest = fsum(history.loss[quarter : 2 * quarter]), fsum(history.loss[-quarter:])
+        if latest > (1 - self.least_gain) * before or history.mistakes[-1:] == [0]:
+            self.end = min(self.end, ceil(1.5 * done))
