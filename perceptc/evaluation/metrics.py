@@ -99,6 +99,11 @@ class Evaluation:
         """Whether the interval is so narrow that more test rows would tell little more."""
         return False
 
+    @property
+    def steady(self) -> bool:
+        """Whether the figure would hardly move if the rows were dealt into other folds."""
+        return True
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Classification(Evaluation):
@@ -172,6 +177,10 @@ class Classification(Evaluation):
     def tight(self) -> bool:
         low, high = self.accuracy_interval
         return high - low <= 0.03
+
+    @property
+    def steady(self) -> bool:
+        return self.accuracy >= 0.95
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

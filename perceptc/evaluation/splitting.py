@@ -120,8 +120,8 @@ class Splitter:
     def _splits(self, tested: list[Indices], least_kept: float) -> list[Split]:
         splits = []
         for units in tested:
-            test = np.isin(self._units, units)
-            train = ~np.isin(self._copies, self._copies[test]) & ~self._overlapping(test)
+            test = _among(self._units, units)
+            train = ~_among(self._copies, self._copies[test]) & ~self._overlapping(test)
             kept = np.bincount(self._classes[train], minlength=len(self._sizes))
             if test.any() and (kept >= least_kept * self._sizes - 1e-9).all():
                 splits.append(Split(self.rows[train], self.rows[test]))
@@ -136,6 +136,13 @@ class Splitter:
         places = self.rows + recording * window.panes  # Two recordings share no samples.
         before = places[test].searchsorted(places - window.panes, "right")
         return np.asarray(places[test].searchsorted(places + window.panes) > before)
+
+
+def _among(numbers: Indices, some: Indices) -> NDArray[np.bool_]:
+    """As `np.isin`, which is several times slower."""
+    found = np.zeros(numbers.max() + 1, bool)
+    found[some] = True
+    return found[numbers]
 
 
 class _Members(NamedTuple):

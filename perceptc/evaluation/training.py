@@ -20,7 +20,7 @@ from perceptc.model.parts import Parts
 from perceptc.model.trained import Model
 from perceptc.progress import Progress, stages
 
-_ROUNDED_ON = 50_000  # The rows that `assemble` gets,
+_ROUNDED_ON = 20_000  # The rows that `assemble` gets,
 _ROWS_OF_A_CLASS = 200  # with at least this many of a rare class.
 _FEW = 6  # Recordings.
 
@@ -67,10 +67,10 @@ def train_model(
     searching, fitting = stages(progress, 2 * bool(search), 3)
     tuning, tuned = search.tune(whole, searching) if search else (None, None)
 
-    def learn(rows: Dataset, progress: Progress) -> Parts:
+    def learn(rows: Dataset, own_seed: int, progress: Progress) -> Parts:
         searching, fitting = stages(progress, 10 * bool(search), 1)
         chosen = search.choose(rows, searching) if search else {}
-        return task.fit(rows, {**settings, **chosen}, fitting).parts
+        return task.fit(rows, {**settings, **chosen, "random_state": own_seed}, fitting).parts
 
     def validate(progress: Progress) -> Validation | None:
         return cross_validate(

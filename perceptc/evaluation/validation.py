@@ -21,11 +21,13 @@ from perceptc.trainer.calibration import SCALE_ROWS
 
 FitFrontend = Callable[[Indices], Dataset]
 """Returns every row of a data set, as measured by a frontend that was fitted on some rows alone."""
-Learn = Callable[[Dataset, Progress], Parts]
+Learn = Callable[[Dataset, int, Progress], Parts]
+"""Trains on some rows with a seed. Each fold has its own, so that its luck averages out."""
 _SMALL = 1000  # With fewer units than this there are ten folds, and otherwise five.
 _STEADY = 2000  # Repeat until about this many units were tested, which steadies the figure,
 _MOST_REPEATS = 10
 _MOST_REPEATED_ROWS = 20_000  # unless that takes more rows than this.
+_FEW_REPEATS = 3
 _ONE_SPLIT = 2000  # One split may be enough if it tests this many rows.
 
 
@@ -81,18 +83,24 @@ def cross_validate(
     if not repeats:
         return None
 
-    def run(split: Split, progress: Progress) -> Fold:
+    def run(split: Split, own_seed: int, progress: Progress) -> Fold:
         table = fit_frontend(split.train) if fit_frontend else dataset
-        return fold_of(learn(take(table, split.train), progress), table, split)
+        return fold_of(learn(take(table, split.train), own_seed, progress), table, split)
 
-    jobs = [partial(run, split) for splits in repeats for split in splits]
-    numbers = [number for number, splits in enumerate(repeats) for _ in splits]
-    alone = int(len(repeats[0][0].test) >= _ONE_SPLIT)
-    first, rest = stages(progress, alone, len(jobs) - alone)
-    folds = in_threads(jobs[:alone], first)
-    if folds and (early := summarise(dataset, task, splitter, folds, [0])).evaluation.tight:
+    splits = [split for each in repeats for split in each]
+    numbers = [number for number, each in enumerate(repeats) for _ in each]
+    seeds = np.random.default_rng(seed).integers(2**31, size=len(splits)).tolist()
+    jobs = [partial(run, *each) for each in zip(splits, seeds, strict=True)]
+
+    # A part of the work is often enough: one split of large data, or a few repeats of small data.
+    large = len(splits[0].test) >= _ONE_SPLIT
+    part = 1 if large else sum(map(len, repeats[:_FEW_REPEATS]))
+    first, rest = stages(progress, part, len(jobs) - part)
+    folds = in_threads(jobs[:part], first)
+    early = summarise(dataset, task, splitter, folds, numbers[:part])
+    if part == len(jobs) or (early.evaluation.tight if large else early.evaluation.steady):
         return early
-    return summarise(dataset, task, splitter, folds + in_threads(jobs[alone:], rest), numbers)
+    return summarise(dataset, task, splitter, folds + in_threads(jobs[part:], rest), numbers)
 
 
 def fold_of(parts: Parts, table: Dataset, split: Split) -> Fold:

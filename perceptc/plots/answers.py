@@ -60,7 +60,7 @@ def novelty(
 ) -> None:
     """Each row's novelty in the order of the files. A triangle is too far out to be measured."""
     axes, far = figure.subplots(), distances == FAR
-    values = np.maximum(distances / limit, 1e-3)
+    values = np.maximum(distances / limit, 0.01)
     values[far] = 3 * values[~far].max(initial=3)
     tints = colours(1)[np.zeros_like(places)] if y is None else colours(len(classes))[y]
     for rows, marker in ((~far, "o"), (far, "^")):
@@ -69,6 +69,8 @@ def novelty(
     line = axes.axhline(1, color="black", linewidth=0.8)
     title = f"Novelty: {np.count_nonzero(distances > limit):,} of {len(places):,} above the limit"
     axes.set(title=title, xlabel=noun, ylabel="novelty", yscale="log")
+    axes.yaxis.set_major_formatter("{x:g}")  # The usual one writes TeX, which is switched off.
+    axes.yaxis.set_minor_formatter("")
     axes.grid(alpha=0.3)
     marks = {"limit": line}
     if far.any():

@@ -23,5 +23,5 @@ def door(folder):
         tilt, light = random.normal([centre, 300 + 50 * centre], [0.5, 20])
         lines.append(f"{tilt:.3f},{light:.1f},{state}")
     Path("door.csv").write_text("\n".join(lines) + "\n")
-    perceptc("train", "door.csv", "-o", "door.json")
+    perceptc("train", "door.csv", "--holdout", 0.25, "-o", "door.json")
     return lines

@@ -48,3 +48,21 @@ def test_an_absent_class_and_a_row_without_a_prediction(door):
     ]
     assert ["open", "4", "100.00%", "75.00%"] in lines
     assert ["shut", "0", "-", "-"] in lines
+
+
+def test_min_accuracy_sets_the_exit_status(door):
+    write_csv("new.csv", tilt=[2, 2.1, -2, 1.9], light=[400, 390, 200, 410], state=["open"] * 4)
+    command = "evaluate", "door.json", "new.csv", "--min-accuracy"
+    perceptc(*command, 0.75)
+    assert "0.75, is below 0.76" in perceptc(*command, 0.76, status=1).stderr
+    for bad in (95, "nan"):
+        assert "0 to 1" in perceptc(*command, bad, status=2).stderr
+
+
+def test_rows_that_fixed_point_cannot_score_are_counted_and_explained(door):
+    write_csv("far.csv", tilt=[2, "", 2.2, 1.7], light=[400, 390, 1e6, -1e6])
+    result = perceptc("predict", "door.json", "far.csv", "--format", "int16")
+    assert result.stdout.split() == ["prediction", "open", '""', '""', '""']
+    missing, far = result.stderr.splitlines()
+    assert all(words in missing for words in ("1 of 4", "row 2", "missing"))
+    assert all(words in far for words in ("2 of 4", "row 3, 4", "'light'", "--format float32"))

@@ -56,3 +56,16 @@ def test_each_marked_point_was_wrong_and_the_last_boundary_separates():
     for before, step in pairwise(steps[:11]):
         assert before.after(points)[step.row] != y[step.row]
     assert np.array_equal(steps[-1].after(points), y)
+
+
+def test_regions_are_drawn_only_where_they_are_true_to_the_model():
+    def axes(model, **options):
+        return api.plot(model, kinds="boundary", **options).subfigs[0].axes[0]
+
+    iris, digits = (api.train(name, holdout=0, epochs=1).model for name in ("iris", "digits"))
+    assert axes(iris).images
+    assert not axes(iris, features=[1, 2]).images
+    strips, data = axes(digits), api.read_training("digits")
+    assert not strips.images
+    wrong = digits.run(data.X).labels != data.y
+    assert np.array_equal(strips.collections[0].get_offsets()[:, 0] < 0, wrong)

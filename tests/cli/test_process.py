@@ -65,3 +65,18 @@ def test_ctrl_c_ends_training_and_keeps_the_old_model():
         assert process.wait(20) == 130
         assert b"Traceback" not in process.stderr.read()
     assert Path("old.json").read_text() == old
+
+
+@posix
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_signal_cleans_up_as_ctrl_c_does(door, monkeypatch, name):
+    def lines(*_, **__):
+        yield b"prediction\n"
+        signal.raise_signal(number)
+
+    number, before = signal.Signals[name], set(Path().iterdir())
+    old = signal.signal(number, signal.SIG_DFL)
+    monkeypatch.setattr("perceptc.evaluation.predictions.Predictions.csv", lines)
+    perceptc("predict", "door.json", "door.csv", "-o", "out.csv", status=128 + number)
+    assert signal.signal(number, old) == signal.SIG_DFL
+    assert set(Path().iterdir()) == before

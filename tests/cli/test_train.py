@@ -9,6 +9,7 @@ import pytest
 import perceptc as api
 from perceptc.cli.train import command
 from tests.support.cli import perceptc, write_csv
+from tests.support.datasets import clouds
 
 
 def test_every_parameter_of_the_estimator_is_an_option():
@@ -76,3 +77,35 @@ def test_missing_values_are_counted():
     write_csv("gaps.csv", a=[0.5, "?", 2.5, 1.5] * 9, b=[3, 1, 4, 1.5] * 9, label=[*"xyyx"] * 9)
     assert "9 missing values" in perceptc("train", "gaps.csv").stderr
     assert "missing" not in perceptc("train", "iris").stderr
+
+
+def test_an_extreme_reading_is_never_rewritten():
+    data = clouds(0, 100)
+    data.X[:3, 1] = -9999
+    assert api.train(data, holdout=0).model.features[1].low == -9999
+
+
+def test_the_report_has_its_interval_and_holdout_asks_for_one_split():
+    facts = json.loads(perceptc("train", "iris", "--json").stdout)
+    low, high = api.load("model.json").training.accuracy_interval
+    assert facts["accuracy_interval"] == [low, high]
+    assert low < facts["accuracy"] < high
+    assert (facts["folds"], facts["held_out_rows"]) == (10, 150)
+    facts = json.loads(perceptc("train", "iris", "--holdout", 0.2, "--json").stdout)
+    assert (facts["folds"], facts["held_out_rows"]) == (1, 30)
+
+
+def test_provenance_follows_the_data_and_not_where_it_lies(door, folder, monkeypatch):
+    options = "--classes", "shut,open", "--label", "state", "--epochs", 5
+    perceptc("train", "door.csv", *options, "-o", "a.json")
+    Path("moved.csv").write_text("\r\n".join(door).replace(",", ";"))
+    monkeypatch.setattr("os.cpu_count", lambda: 1)
+    api.train(folder / "moved.csv", "b.json", classes=["shut", "open"], label="state", epochs=5)
+    assert Path("a.json").read_bytes() == Path("b.json").read_bytes()
+    model = api.load("a.json")
+    assert model.classes == ("shut", "open")
+    assert model.training.options == {"classes": ["shut", "open"], "epochs": 5, "label": "state"}
+    Path("less.csv").write_text("\n".join(door[:-1]))
+    assert (
+        api.train("less.csv").model.training.data_hash != api.load("door.json").training.data_hash
+    )

@@ -7,6 +7,9 @@ import numpy as np
 import pytest
 
 import perceptc as api
+from perceptc.evaluation.metrics import Footprint
+from perceptc.evaluation.tasks import TASKS
+from perceptc.evaluation.tune import Search
 from tests.support.cli import perceptc, write_csv
 
 
@@ -49,12 +52,26 @@ def test_a_hidden_layer_is_chosen_where_it_helps_and_fits():
     a, b = np.random.default_rng(0).uniform(-1, 1, (2, 300))
     write_csv("xor.csv", a=a, b=b, label=np.where(a * b > 0, "same", "other"))
     command = ["train", "xor.csv", "--tune", "--target", "microbit", "--json"]
+    command += ["--epochs", 30, "--holdout", 0]
     free = json.loads(perceptc(*command).stdout)
     assert free["settings"]["hidden"]
-    assert free["accuracy"] > 0.9
+    assert free["tuning"]["best"]["accuracy"] > 0.9
 
     budget = max(c["footprint"]["flash"] for c in free["tuning"]["candidates"] if c["hidden"] == 0)
     tight = json.loads(perceptc(*command, "--max-flash", budget).stdout)
     assert tight["tuning"]["best"]["footprint"]["flash"] <= budget
     assert tight["tuning"]["candidates"][-1]["accuracy"] is None
     assert "No model fits" in perceptc(*command, "--max-flash", 10, status=2).stderr
+
+
+def test_a_winner_that_outgrows_the_budget_gives_way():
+    outgrown = iter([True, False])
+
+    def budget(model):
+        too_large = model.training.rows == 150 and next(outgrown)
+        return Footprint(2000 if too_large else 500, None, ""), not too_large
+
+    search = Search(TASKS["classify"], {"rule": "delta"}, budget, 0)
+    tuning, _ = search.tune(api.read_training("iris"))
+    assert [each.accuracy for each in tuning.candidates].count(None) == 1
+    assert tuning.best.footprint.flash == 500
