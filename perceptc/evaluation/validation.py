@@ -23,7 +23,7 @@ FitFrontend = Callable[[Indices], Dataset]
 """Returns every row of a data set, as measured by a frontend that was fitted on some rows alone."""
 Learn = Callable[[Dataset, int, Progress], Parts]
 """Trains on some rows with a seed. Each fold has its own, so that its luck averages out."""
-_SMALL = 1000  # With fewer units than this there are ten folds, and otherwise five.
+_SMALL = 1000  # Data of fewer units than this gets ten folds, unless its rows are many.
 _STEADY = 2000  # Repeat until about this many units were tested, which steadies the figure,
 _MOST_REPEATS = 10
 _MOST_REPEATED_ROWS = 20_000  # unless that takes more rows than this.
@@ -132,7 +132,8 @@ def summarise(
 
 
 def _plan(splitter: Splitter, most_fits: int) -> list[list[Split]]:
-    count = 10 if splitter.n_units < _SMALL and most_fits > 10 else 5
+    small = splitter.n_units < _SMALL and len(splitter.rows) < 5 * _SMALL
+    count = 10 if small and most_fits > 10 else 5
     wanted = round(_STEADY / splitter.n_units), _MOST_REPEATED_ROWS // len(splitter.rows)
     repeats = max(min(*wanted, _MOST_REPEATS, most_fits // count), 1)
     first = splitter.folds(count)

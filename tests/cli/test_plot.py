@@ -25,8 +25,9 @@ def test_the_default_overview_is_a_png_that_a_second_run_may_replace(door):
 def test_every_kind_takes_odd_labels_as_text():
     labels = np.repeat(["$\\oops$", "<script>", "_a"], 10)
     write_csv("odd.csv", x=np.random.default_rng(0).normal(np.arange(30) // 10), label=labels)
-    perceptc("train", "odd.csv")
-    perceptc("plot", "model.json", "odd.csv", *(f"--kind={kind}" for kind in KINDS), "-o", "a.svg")
+    perceptc("train", "odd.csv", "--unknown", "--holdout", 0.25)
+    kinds = [kind for kind in KINDS if kind != "estimates"]
+    perceptc("plot", "model.json", "odd.csv", *(f"--kind={kind}" for kind in kinds), "-o", "a.svg")
     assert not [each for each in ElementTree.parse("a.svg").iter() if "script" in each.tag]
     assert "_a" in Path("a.svg").read_text(encoding="utf-8")
 

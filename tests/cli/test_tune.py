@@ -14,12 +14,17 @@ from tests.support.cli import perceptc, write_csv
 
 
 def test_the_chosen_options_give_the_same_model_without_tuning():
-    lines = perceptc("train", "iris", "--tune", "--hidden", 0, "-o", "tuned.json").stdout.split(
-        "\n"
-    )
+    lines = perceptc(
+        "train", "iris", "--tune", "--hidden", 0, "--holdout", 0, "-o", "tuned.json"
+    ).stdout.split("\n")
     (best,) = (line.split() for line in lines if line.startswith("*  "))
     perceptc(
-        "train", "iris", *(word for word in best[1:-2] if word != "(defaults)"), "-o", "again.json"
+        "train",
+        "iris",
+        *(word for word in best[1:-2] if word != "(defaults)"),
+        "--holdout=0",
+        "-o",
+        "again.json",
     )
     assert api.load("tuned.json").checksum == api.load("again.json").checksum
 
