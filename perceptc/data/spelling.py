@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 BLANKS = frozenset({"", "?", "nan", "-nan", "n/a", "<na>", "#n/a", "#div/0!", "#value!", "#num!"})
 """A missing value in any column, in lower case."""
@@ -26,6 +27,7 @@ def is_missing(cell: str) -> bool:
     return cell.lower() in _MISSING
 
 
+@lru_cache(1 << 14)  # A quiet sensor repeats its readings, within a file and from file to file.
 def unit_of(cell: str) -> str | None:
     """The unit, which may be "", of a cell that looks like a number in some style."""
     if cell.startswith("0x") or cell.lower() in ("inf", "-inf"):
@@ -60,9 +62,10 @@ def unquoted(field: bytes, quote: str) -> str:
     text = field.decode(errors="replace").strip()
     if len(text) > 1 and text[0] == text[-1] == quote:
         text = text[1:-1].replace(quote * 2, quote).strip()
-    return unicodedata.normalize("NFC", text)
+    return text if text.isascii() else unicodedata.normalize("NFC", text)
 
 
+@lru_cache(1 << 14)
 def key(name: str) -> str:
     """What is left of a name or a label without its letter case, spacing and final full stop."""
     text = " ".join(unicodedata.normalize("NFKC", name).casefold().split())

@@ -98,12 +98,30 @@ def _is_keyed(line: bytes) -> bool:
     return readings > 0 if all(key for key, _ in cells) else readings >= max(2, len(cells) / 3)
 
 
+def _template(line: bytes) -> re.Pattern[bytes]:
+    """Matches the lines that differ from this one only in plain values, and captures those."""
+    pattern = b""
+    for key, value in _cells(line):
+        start = line.find(value.encode(), line.find(key.encode()) + len(key))
+        if not key or start < 0:
+            return re.compile(rb"(?!)")
+        pattern += re.escape(line[:start]) + rb'([^\s,;|:="]+|"[^"\t]*")'
+        line = line[start + len(value.encode()) :]
+    return re.compile(pattern + re.escape(line))
+
+
 def _keyed(chunks: Iterator[bytes], sample: list[bytes], quote: str) -> Text:
     """Lines such as `ax:0.1,ay:0.2`. One with other keys than most is left whole, to be skipped."""
     keys = (tuple(key for key, _ in _cells(line)) for line in filter(_is_keyed, sample))
     names = Counter(keys).most_common(1)[0][0]
 
+    usual = _template(
+        next(line for line in sample if tuple(dict(_cells(line))) == tuple(dict.fromkeys(names)))
+    )
+
     def bare(line: bytes) -> bytes:
+        if match := usual.fullmatch(line):  # Five times as fast as what follows.
+            return b"\t".join(match.groups())
         cells = _cells(line)
         keys = tuple(key for key, _ in cells)
         ragged = len(keys) != len(names) and keys[:1] == names[:1] != ("",)

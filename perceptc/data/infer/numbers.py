@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from perceptc.data.spelling import QUANTITY, is_missing, quoted
 from perceptc.errors import InputError
@@ -43,20 +44,27 @@ class Style:
 
 def styles(columns: Sequence[Sequence[str]], delimiter: str, decimal: str | None) -> list[Style]:
     """Learn each column's style from some of its cells, or else from the other columns."""
-    found = [[QUANTITY.fullmatch(c) for c in cells if not is_missing(c)] for cells in columns]
-    matched = [[match for match in matches if match] for matches in found]
-    matched = [m if 2 * len(m) >= len(f) else [] for m, f in zip(matched, found, strict=True)]
-    marks = [Counter(filter(None, (mark_of(match[1]) for match in column))) for column in matched]
-    usual = _commonest(sum(marks, Counter[str]()))
+    found = [[*map(_parts, (cell for cell in cells if not is_missing(cell)))] for cells in columns]
+    numbers = [[*filter(None, column)] for column in found]
+    numbers = [n if 2 * len(n) >= len(f) else [] for n, f in zip(numbers, found, strict=True)]
+    marks = [Counter(mark for _, mark, _ in column if mark) for column in numbers]
+    usual = _commonest(Counter(mark for column in marks for mark in column.elements()))
     result = []
-    for column, shown in zip(matched, marks, strict=True):
+    for column, shown in zip(numbers, marks, strict=True):
         mixed = 5 * min(shown["."], shown[","]) > shown.total()
         mark = decimal or (None if mixed else _commonest(shown) or usual)
-        units = Counter(match[2] or "" for match in column)
+        units = Counter(unit for _, _, unit in column)
         unit = _commonest(units) or ""
-        unclear = "" if mark else _unclear([match[1] for match in column], delimiter, mixed)
+        unclear = "" if mark else _unclear({number for number, _, _ in column}, delimiter, mixed)
         result.append(Style(mark, unit if units[unit] > 0.9 * len(column) else "", unclear))
     return result
+
+
+@lru_cache(1 << 14)
+def _parts(cell: str) -> tuple[str, str | None, str] | None:
+    """A cell's number, the decimal mark that it proves, and its unit."""
+    match = QUANTITY.fullmatch(cell)
+    return match and (match[1], mark_of(match[1]), match[2] or "")
 
 
 def mark_of(number: str) -> str | None:
@@ -81,9 +89,9 @@ def ask_for_mark(number: str) -> InputError:
     )
 
 
-def _unclear(numbers: list[str], delimiter: str, mixed: bool) -> str:
+def _unclear(numbers: set[str], delimiter: str, mixed: bool) -> str:
     """A dot is a decimal point, unless the column also has numbers as 949 is beside 1.375."""
-    unclear = sorted(filter(is_unclear, numbers), key=lambda number: "." in number)
+    unclear = sorted(filter(is_unclear, numbers), key=lambda number: ("." in number, number))
     bare = re.compile(r"-?\d{3}" if delimiter == "," else r"-?\d+")
     if unclear and (mixed or "," in unclear[0] or any(map(bare.fullmatch, numbers))):
         raise ask_for_mark(unclear[0])
