@@ -155,6 +155,7 @@ def _wanted(model: Model) -> Wanted:
         markers=tuple(feature.markers for feature in inputs),
         task=model.task,
         label_unit=getattr(model.head, "unit", None),
+        gated=model.gate is not None,
     )
 
 
@@ -163,7 +164,9 @@ def _expected(
 ) -> Answers:
     """What a model should answer for each row."""
     if wanted.task == "classify":
-        return answers.model_classes(table, target, wanted.classes)
+        return answers.model_classes(
+            table, target, wanted.classes, wanted.gated, options.file_labels
+        )
     if wanted.task == "regress":
         check_unit(table, target, wanted.label_unit)
         return answers.targets(table, target, options)

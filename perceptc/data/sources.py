@@ -30,7 +30,7 @@ _DATA = re.compile(
 )
 _ASIDE = re.compile(
     r"(?i)(?:\.|~\$).*|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini|.*\.labels"
-    r"|(?:read[-_ ]?me|licen[cs]e|copying|changelog|sources)(?:\.(?:txt|md|rst|pdf|html))?"
+    r"|(?:read[-_ ]?me|licen[cs]e|changelog)(?:\.(?:txt|md|rst|pdf|html))?"
 )
 """What systems and editors leave behind, and what tells of the data."""
 UNREADABLE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError)
@@ -127,7 +127,8 @@ def _expand(name: str, stack: ExitStack, others: list[str]) -> list[Source]:
         raise InputError(
             f"{name} is a bundled set, and a folder too. Write ./{name} for the folder."
         )
-    path = bundled_path(name) if is_bundled(name) else Path(os.path.abspath(name))  # noqa: PTH100
+    path = bundled_path(name) if is_bundled(name) else Path(name).absolute()
+    path = path.resolve() if ".." in path.parts else path
     if not name or not path.exists():
         raise InputError(
             f"There is no file {name}. Give a data file or a folder, or one of: "

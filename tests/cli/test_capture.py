@@ -14,6 +14,7 @@ import pytest
 
 from perceptc.data.read import read_training
 from perceptc.harness.port import Port
+from perceptc.harness.samples import Sampler
 from tests.support.cli import perceptc
 
 LINES = b"".join(b"%d.5,-%d,3e-2\r\n" % (n, n * n % 7) for n in range(10))
@@ -87,6 +88,35 @@ def test_every_way_of_printing_gives_the_same_file(capture, form):
     lines = "".join(form.format(n, "nan" if n == 3 else -n) + "\n" for n in range(1, 5))
     capture(lines.encode(), options=[] if "x" in form else ["--columns", "x,y"])
     assert saved() == ["recording,x,y,label", "1,1,-1,up", "1,2,-2,up", "1,3,nan,up", "1,4,-4,up"]
+
+
+@pytest.mark.parametrize(
+    ("form", "names"),
+    [
+        ("#YPR={},{}", "column2,column3"),
+        ("$IMU,{},{}*5A", "column2,column3"),
+        ("IMU {} {}", "column2,column3"),
+        ("I (312) main: {}, {}", "column2,column3"),
+        ("Rotation X: {}, Y: {} rad/s", "Rotation X,Rotation Y"),
+        ("X: {} Y: {} m/s^2", "X,Y"),
+        ("Accel: x={} y={}", "Accel x,Accel y"),
+        ("t={}C, h={}%", "t,h"),
+        ("Temperature: {} degC\nPressure: {} hPa\n", "Temperature,Pressure"),
+        (">a:{}\n>b:{}", "a,b"),
+    ],
+)
+def test_tags_units_and_samples_of_several_lines(form, names):
+    chatter = ["Rate = 119 Hz", *(f"Starting in: {n}" for n in range(10, 0, -1))]
+    rows = [(f"{n}.5", f"-{n * n}") for n in range(12)]
+    lines = chatter + "\n".join(form.format(*row) for row in rows).split("\n")
+    sampler = Sampler()
+    assert [row for line in lines for row in sampler.feed([line])] == rows
+    assert (",".join(sampler.names or ["column2", "column3"]), sampler.junk) == (names, 11)
+
+
+def test_lines_may_end_in_a_return_alone_or_in_two_reads(capture):
+    capture(b"1,2\r3,4\r", b"\n5,6\r", b"7,8\n")
+    assert saved()[1:] == ["1,1,2,up", "1,3,4,up", "1,5,6,up", "1,7,8,up"]
 
 
 def test_a_short_capture_does_not_wait_for_more_lines(capture):

@@ -12,7 +12,7 @@ def file(tmp_path):
         if isinstance(content, list):
             content = "".join(f"{line}\n" for line in content)
         path = tmp_path / name
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 

@@ -109,6 +109,7 @@ FORMS = {
     "lines in quotes": each(".+", r'"\g<0>"'),
     "closing semicolons": each("$", ";"),
     "a tag": each("^", "IMU: ", header=False),
+    "a tag like a comment": each("^", "#YPR=", header=False),
     "esp-idf log": each("^", "I (312) main: "),
     "zephyr log": each("^", "[00:00:01.123,456] <inf> app: "),
     "markdown": lambda lines: each(",", " | ")([lines[0], "---,---,---,---", *lines[1:]]),

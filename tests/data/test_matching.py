@@ -3,15 +3,9 @@
 import numpy as np
 import pytest
 
-from perceptc.data.infer.matching import Wanted
 from perceptc.data.read import read_for, read_training
 from perceptc.errors import InputError
-
-
-def wanted(data):
-    return Wanted(
-        data.names, data.categories, data.classes, data.label_column, data.named, data.group_column
-    )
+from tests.support.tables import wanted
 
 
 def pick(lines, order):

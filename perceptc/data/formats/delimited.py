@@ -32,7 +32,8 @@ def read(file: OpenFile, text: Text) -> Table:
     whole = head if head.endswith(b"\n") else head + b"\n"
     layout = find_layout(whole, text, file.source.name, file.options, file.hints)
     names = column_names(layout.header or [""] * len(layout.styles))
-    columns = file.columns(names, layout.styles, layout.quote, layout.numeric)
+    textless = [all(is_number(c) or is_missing(c) for c in {*cells}) for cells in layout.sample]
+    columns = file.columns(names, layout.styles, layout.quote, textless)
     for column in columns:
         if not (column.style.mark or column.style.unclear or layout.delimiter == ","):
             column.settings[MARK] = 0  # Whole numbers so far, so that a dot deserves a look.

@@ -18,7 +18,7 @@ from perceptc.data.table import Table
 from perceptc.errors import InputError
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s(?:[^>]*\s)?r="([A-Z]{1,3})(\d{1,7})"[^>/]*><(?!/)')
-_MAX_EMPTY = 2_000_000  # calamine takes memory for each cell of the rectangle round those in use.
+_MAX_EMPTY = 1_000_000  # calamine takes memory for each cell of the rectangle round those in use.
 
 
 def read(file: OpenFile) -> Table:
@@ -28,10 +28,12 @@ def read(file: OpenFile) -> Table:
         _check_extent(content, source)
     book = CalamineWorkbook.from_filelike(io.BytesIO(content.getvalue()))
     names = [name for name in book.sheet_names if file.options.sheet in (None, name)]
-    sheets = {
-        name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(False)
-        for name in names
-    }
+    sheets = {}
+    for name in names:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        # A cell that is in use takes at least a tenth of a byte, however well the file is packed.
+        _check_area(source, sheet.end or (0, 0), 10 * len(content.getvalue()))
+        sheets[name] = sheet.to_python(False)
     tables = [name for name, rows in sheets.items() if sum(map(_is_data, rows[:100])) > 1] or names
     if len(tables) != 1:
         raise InputError(
@@ -43,18 +45,23 @@ def read(file: OpenFile) -> Table:
 
 
 def _check_extent(content: io.BytesIO, source: str) -> None:
-    """Refuse a sheet with a stray cell far from the table, before it costs gigabytes."""
+    """Look for a stray cell in an .xlsx file before calamine does, which would cost gigabytes."""
     with zipfile.ZipFile(content) as archive:
         check_archive(archive, source)
-        for name in archive.namelist():
-            cells = _FILLED_CELL.findall(archive.read(name)) if "worksheets/" in name else []
-            right = max({letters for letters, _ in cells}, key=_number, default=b"")
-            bottom = max((int(row) for _, row in cells), default=0)
-            if _number(right) * bottom > 10 * len(cells) + _MAX_EMPTY:
-                raise InputError(
-                    f"A sheet of {source} reaches to {right.decode()}{bottom}, but has only "
-                    f"{len(cells):,} cells. Delete the stray cell: Ctrl+End goes to it."
-                )
+        for xml in (archive.read(name) for name in archive.namelist() if "worksheets/" in name):
+            cells = _FILLED_CELL.findall(xml)
+            right = max(map(_number, {letters for letters, _ in cells}), default=1)
+            bottom = max((int(row) for _, row in cells), default=1)
+            _check_area(source, (bottom - 1, right - 1), len(xml))
+
+
+def _check_area(source: str, last: tuple[int, int], most_cells: int) -> None:
+    rows, columns = last[0] + 1, last[1] + 1
+    if rows * columns > most_cells + _MAX_EMPTY:
+        raise InputError(
+            f"A sheet of {source} reaches to row {rows} and column {columns}, but is nearly "
+            "empty. Delete the stray cell: Ctrl+End goes to it."
+        )
 
 
 def _number(letters: bytes) -> int:

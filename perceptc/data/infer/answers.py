@@ -62,12 +62,22 @@ def training_classes(table: Table, column: int | None, options: Options) -> Answ
     return Answers(tuple(map(int, texts) if whole else texts), y)
 
 
-def model_classes(table: Table, column: int | None, classes: tuple[Label, ...]) -> Answers:
-    """Find each row's label, from a column or else its file's name, among a model's classes."""
+def model_classes(
+    table: Table, column: int | None, classes: tuple[Label, ...], gated: bool, by_file: bool
+) -> Answers:
+    """Find each row's label, from a column or else its file's name, among a model's classes.
+
+    If the model is `gated`, labels that it does not know become further classes.
+    `by_file` says that the user asked for the names of the files.
+    """
     known = [str(label) for label in classes]
     values = labels_of(table, column, known)
     indices = indices_in(known, values.texts)
-    if strangers := [text for text, at in zip(values.texts, indices, strict=True) if at < 0]:
+    strangers = [text for text, at in zip(values.texts, indices, strict=True) if at < 0]
+    # A file of unlabelled rows must not pass for a class that is named after it.
+    if gated and (column is not None or len(strangers) < len(indices) or by_file):
+        classes, indices = (*classes, *strangers), indices_in(known + strangers, values.texts)
+    elif strangers:
         where = "the file name, as there is no label column"
         where = where if column is None else f"column {quoted(table.names[column])}"
         raise InputError(
@@ -105,13 +115,11 @@ def labels_of(table: Table, column: int | None, known: Sequence[str] = ()) -> Va
 def _is_measured(values: Values) -> bool:
     """Whether even a column that is said to be the label cannot be classes."""
     size, numbers = len(values.texts), values.numbers
-    if size > max(30, 0.8 * sum(values.counts)):
-        return True
     fractions = sum(not number.is_integer() for number in numbers)
-    rare = sum(count < 3 for count in values.counts)
-    return (
-        2 * len(numbers) > size and (size > 12 if fractions else size > 32) and 5 * rare > size
-    ) or fractions > 32
+    if fractions > 32 or size > max(30, 0.8 * sum(values.counts)):
+        return True
+    many_numbers = len(numbers) > max(size / 2, 12 if fractions else 32)
+    return many_numbers and sum(count < 3 for count in values.counts) > size / 5
 
 
 def find_target(table: Table, columns: Columns) -> int:

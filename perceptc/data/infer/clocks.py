@@ -22,12 +22,11 @@ def why_not_a_reading(table: Table, column: int) -> str | None:
     """Say what a column of numbers is or may be, if it is not surely a measurement."""
     name = table.names[column]
     parts = names.name_words(name)
-    if parts & names.STAMPS or " ".join(words(name)) in names.ALWAYS_CLOCKS:
+    if parts & names.STAMPS or (parts and " ".join(words(name)) in names.ALWAYS_CLOCKS):
         return CLOCK
     if key(name) in names.CALENDAR and len(names.CALENDAR & {*map(key, table.names)}) > 2:
         return CLOCK
-    clocklike = bool(parts) and parts <= names.CLOCK_WORDS
-    rows = slice(None if clocklike else _FIRST_ROWS)
+    rows = slice(None if parts and parts <= names.CLOCK_WORDS else _FIRST_ROWS)
     values = table.numbers(column)[rows][table.used[rows]].astype(np.float64)
     values = values[np.isfinite(values)]
     if len(values) < 3:
@@ -35,39 +34,64 @@ def why_not_a_reading(table: Table, column: int) -> str | None:
     whole = bool(values.min() >= 0 and (values == np.rint(values)).all())
     if whole and column < table.index_columns:
         return COUNTER
-    if whole and names.names_identifier(name):
+    numbering = _as_numbering(name, parts, values) if whole and parts else None
+    return numbering or _as_clock(table, column, parts, values, whole)
+
+
+def _as_numbering(name: str, parts: set[str], values: Numbers) -> str | None:
+    """Judge whole numbers whose name may say that they number rows or recordings."""
+    if not (names.may_name_identifier(name) or parts <= names.NUMBERINGS):
+        return None
+    distinct = len(np.unique_counts(values).values)
+    counted = np.ptp(values) < 2 * distinct or values.min() >= 100_000  # Or serial numbers.
+    in_stretches = np.count_nonzero(np.diff(values)) + 1 == distinct > 2
+    if names.names_identifier(name):
+        return IDENTIFIER if counted or 3 * distinct <= len(values) else MAYBE_IDENTIFIER
+    if not names.may_name_identifier(name):
+        return COUNTER if counted and distinct == len(values) else None
+    if counted and in_stretches:
         return IDENTIFIER
-    if whole and (names.may_name_identifier(name) or (parts and parts <= names.NUMBERINGS)):
-        if _numbers_things(values):
-            return IDENTIFIER if names.may_name_identifier(name) else COUNTER
-        if parts == {"id"}:
-            return MAYBE_IDENTIFIER
-    steps = np.diff(values)
+    return (
+        MAYBE_IDENTIFIER if parts == {"id"} or in_stretches or (counted and distinct > 2) else None
+    )
+
+
+def _as_clock(
+    table: Table, column: int, parts: set[str], values: Numbers, whole: bool
+) -> str | None:
+    """Judge how the values move: a clock rises, and mostly by steady steps."""
+    steps, name = np.diff(values), table.names[column]
     rises, falls = int((steps > 0).sum()), int((steps < 0).sum())
     restarts = min(falls, len(table.files) - 1)
-    rising = falls - restarts <= rises / 10 and rises >= min(3, len(steps))
-    most = max(9, (0.9 if parts & names.CLOCK_WORDS else 0.97) * len(steps)) - restarts
-    steady = _steady(steps) >= most
-    if seconds_in_epoch(values) and (falls - restarts <= rises / 10 or clocklike):
-        return CLOCK
-    if clocklike and parts - names.SYMBOLS - names.NUMBERINGS - {"s"}:
+    onward = falls - restarts <= rises / 10
+    rising = onward and rises >= min(3, len(steps))
+    nameless, hinted = position_of(name) is not None, bool(parts & names.CLOCK_WORDS)
+    clocklike = hinted and parts <= names.CLOCK_WORDS
+    if seconds_in_epoch(values) and (onward or clocklike):
+        return CLOCK if nameless or hinted else MAYBE_CLOCK
+    if clocklike and parts & (names.TIME_WORDS | {*names.SECONDS_IN} - {"s"}):
         shuffled = _steady(np.diff(np.sort(values))) >= max(10, 0.9 * len(steps))
         return CLOCK if rising or shuffled or _is_spreadsheet_date(values) else None
     if clocklike and rising:
-        starts_at_zero = values[0] <= abs(steps[0])
-        sure = _steady(steps) >= 0.9 * len(steps) - restarts
-        return CLOCK if sure and (starts_at_zero or (whole and name != "T")) else MAYBE_CLOCK
-    nameless = position_of(name) is not None
+        steady = _steady(steps) >= 0.9 * len(steps) - restarts
+        sure = values[0] <= abs(steps[0]) or (whole and (steps[0] > 1 or parts - names.SYMBOLS))
+        return CLOCK if steady and sure and name != "T" else MAYBE_CLOCK
+    most = max(9, (0.9 if hinted else 0.97) * len(steps)) - restarts
     if whole and max(np.count_nonzero(steps == 1), np.count_nonzero(steps == -1)) >= most:
         return (
             COUNTER if nameless or parts & (names.COUNTER_WORDS | names.NUMBERINGS) else MAYBE_CLOCK
         )
-    if steady and (parts & names.TIME_WORDS or (nameless and (column == 0 or whole))):
-        return CLOCK
-    if nameless and whole and len(values) > 20 and (np.diff(np.sort(values)) == 1).all():
+    if not (nameless or hinted):
+        return None
+    if whole and len(values) > 20 and np.ptp(values) + 1 == len(values) == len({*values}):
         return COUNTER
-    hinted = nameless or parts & names.CLOCK_WORDS
-    return MAYBE_CLOCK if hinted and (steady or (whole and rises >= most)) else None
+    if _steady(steps) >= most:
+        return (
+            CLOCK
+            if parts & names.TIME_WORDS or (nameless and (whole or not column))
+            else MAYBE_CLOCK
+        )
+    return MAYBE_CLOCK if whole and rises >= most else None
 
 
 def seconds_in_epoch(values: Numbers) -> float | None:

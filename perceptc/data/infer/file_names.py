@@ -24,6 +24,7 @@ _BOOKKEEPING = {
     *("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"),
 }
 _TAKE = r"[\W_]+\d[\W\d_TZ]*$"  # The number or the time of a take, after its class.
+_NUMBER = r"[\W_]*\d[\W\d_]*$"  # The same, though nothing parts it from the class.
 _TIME_FIRST = r"^\d[\W\d_TZ]*[\W_]"
 
 
@@ -65,31 +66,31 @@ def names_give_classes(table: Table) -> bool:
 def _namings(paths: list[Path]) -> tuple[list[Naming], list[Naming]]:
     """The plausible ways to name the classes, and then all the others, best first."""
     stems = [Path(re.sub(r"(?i)\.gz$", "", path.name)).stem for path in paths]
-    top = len(_top(paths).parts)
-    depth = min(len(path.parent.parts) for path in paths)
-    folders = [[path.parent.name for path in paths]]
-    folders += [[path.parts[level] for path in paths] for level in range(top, depth)]
-    by_folder = [way for way in folders if _tells_classes(way)]
+    parents = [path.parent.name for path in paths]
+    levels = range(len(_top(paths).parts), min(len(path.parent.parts) for path in paths))
+    folders = [parents, *([path.parts[level] for path in paths] for level in levels)]
     bare = _without_takes(stems, paths)
+    by_folder = [way for way in folders if _tells_classes(way)]
     by_name = [way for way in bare if _tells_classes(way) and _differ_in_words(way)]
-    if by_folder:
-        # In folders for each class, a name counts only if it is a word that recurs across them.
+    if by_name and _merely_apart(stems, parents):
+        by_folder = []
+    if by_folder:  # Then a file's name counts only if it is a word that recurs across folders.
         by_name = [way for way in by_name if all(re.fullmatch(r"\D+\d*", name) for name in way)]
-        apart = by_name and len(paths) == _count(by_folder[0]) == _count(stems)
-        if (
-            apart
-            and not any(map(str.isdigit, "".join(stems)))
-            and not _each_in(stems, by_folder[0])
-        ):
-            by_folder = []
-        else:
-            by_name = [way for way in by_name if _count(way, by_folder[0]) > _count(way)]
+        by_name = [way for way in by_name if _count(way, by_folder[0]) > _count(way)]
     likely: list[Naming] = []
     for way in by_folder + by_name:
         if not any(_count(way) == _count(way, other) == _count(other) for other in likely):
             likely.append(way)
-    others = [*bare, stems, *folders, [re.sub(r"[\W_]*\d[\W\d_]*$", "", stem) for stem in stems]]
+    unnumbered = [re.sub(_NUMBER, "", stem) for stem in stems]
+    others = [*bare, stems, *folders, unnumbered, [path.parent.parent.name for path in paths]]
     return likely, sorted(others, key=lambda way: _count(way) < 2)
+
+
+def _merely_apart(stems: list[str], parents: list[str]) -> bool:
+    """Whether files that are named in words just lie in a folder each: `mine/up`, `yours/down`."""
+    repeated = all(key(parent) in key(stem) for stem, parent in zip(stems, parents, strict=True))
+    numbered = any(map(str.isdigit, "".join(stems)))
+    return len(stems) == _count(stems) == _count(parents) and not (repeated or numbered)
 
 
 def _without_takes(stems: list[str], paths: list[Path]) -> list[Naming]:
@@ -111,7 +112,7 @@ def _without_takes(stems: list[str], paths: list[Path]) -> list[Naming]:
     for pattern in (f"{_TIME_FIRST}|{_TAKE}", _TAKE, r"[\W_]+\d+\W?$"):
         if groups(way := stripped(pattern)):
             return [way]
-    if groups(way := stripped(r"[\W_]*\d[\W\d_]*$")):
+    if groups(way := stripped(_NUMBER)):
         # In `B007_0` and `B014_0`, the class may be `B` or `B007`.
         return [way] if stripped(_TAKE) == stems else [way, stripped(_TAKE)]
     return [stems]
@@ -135,10 +136,6 @@ def _tells_classes(way: Naming) -> bool:
 
 def _differ_in_words(way: Naming) -> bool:
     return len({tuple(words(name)) for name in way}) > 1
-
-
-def _each_in(stems: list[str], folders: Naming) -> bool:
-    return all(key(folder) in key(stem) for stem, folder in zip(stems, folders, strict=True))
 
 
 def _count(*ways: Naming) -> int:

@@ -75,6 +75,12 @@ def units_in(row: Row, numeric: list[bool]) -> Units | None:
     ]
 
 
+def is_one_quantity(lines: list[str]) -> bool:
+    """Whether each line is one number and the same unit, as `1.4 V` is, and not two columns."""
+    units = {unit_of(line.strip()) or "" for line in lines}
+    return len(units) == 1 and bool(_UNIT.fullmatch(units.pop()))
+
+
 def fitted(header: Row, body: list[Row], units: Units, quoted_first: bool, source: str) -> Row:
     """One name for each column. R leaves out the first name, and people the last."""
     names, width = trimmed(header), len(units)

@@ -182,7 +182,7 @@ def _among_files(table: Table, others: list[int], last: int | None) -> int | Non
         and (_is_named(table, c) or not (is_flag(table, c) and names_give_classes(table)))
     ]
     if last is not None and _varies(table, last) and not _Z_AXIS.fullmatch(key(table.names[last])):
-        candidates.append(last)
+        candidates += [last] * all(map(float.is_integer, values_of(table, last).numbers))
     if candidates and not table.signals:
         raise _ask(table, candidates, ", or the names of the files with `file_labels=True`")
     return None

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from perceptc.data.formats.records import Record, Row, fits, records, trimmed
 from perceptc.data.formats.text import Text, spread
-from perceptc.data.infer.header import find_header, fitted
+from perceptc.data.infer.header import find_header, fitted, is_one_quantity
 from perceptc.data.infer.numbers import Style, styles
 from perceptc.data.options import Options
 from perceptc.data.skips import NoDataError
@@ -109,5 +109,7 @@ def _delimiter(lines: list[bytes], quote: str) -> str:
     merits = {delimiter: merit(delimiter) for delimiter in "\t;|, "}
     # Names and labels have spaces too, so spaces count only where tabs do not divide the rows.
     merits[" "] = (0, 0) if 2 * merits["\t"][1] > len(lines) else merits[" "]
+    if is_one_quantity([line.decode(errors="replace") for line in lines[len(lines) > 1 :]]):
+        return ","
     best = max(merits, key=lambda d: (merits[d][0], merits[d][1] / (2 if d == " " else 1)))
     return best if any(merits[best]) else ","

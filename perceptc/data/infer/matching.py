@@ -29,6 +29,8 @@ class Wanted:
     """Those of each feature."""
     task: Task = "classify"
     label_unit: str | None = None
+    gated: bool = False
+    """It can answer that a row is unknown, so the data may hold other classes."""
 
     @property
     def sources(self) -> list[str]:
@@ -60,7 +62,7 @@ def match_windows(
     if label is None and (axes == 1 or len(spare) % axes):
         ends = (spare[-1], spare[0]) if wanted.label_column or wanted.classes else ()
         label = next((c for c in ends if _holds_labels(table, c, wanted)), None)
-    columns = [c for c in spare if c != label and not why_left_out(table, c, type_of(table, c))]
+    columns = _readings(table, [column for column in spare if column != label])
     count, samples = len(columns), len(columns) // axes + 1
     each = replace(wanted, names=("",) * count, categories=(None,) * count)
     each = replace(each, units=wanted.units * samples, markers=wanted.markers * samples)
@@ -110,7 +112,9 @@ def _by_position(
         if proven or (width == len(table.names) and (stored is None or label is not None)):
             return list(places), stored if label is None else label
     told = label is not None
-    if not told and len(spare) > len(names):
+    # Any numbers may be a regression's targets, so a counter must not make them seem to be there.
+    readings = spare if wanted.task == "classify" else _readings(table, spare)
+    if not told and len(spare) > len(names) and len(readings) != len(names):
         label = next((c for c in (spare[-1], spare[0]) if _holds_labels(table, c, wanted)), None)
     columns = [column for column in spare if column != label]
     unlabelled = [place - (stored is not None and place > stored) for place in places]
@@ -123,9 +127,7 @@ def _by_position(
                 "Name the label with `label`, or `drop` the columns that are not features."
             )
     if len(columns) > len(names):
-        columns = [
-            column for column in columns if not why_left_out(table, column, type_of(table, column))
-        ]
+        columns = _readings(table, columns)
     if len(columns) != len(names):
         raise InputError(
             f"The model takes {len(names)} columns, but {table.source} has {len(table.names)}, "
@@ -135,6 +137,10 @@ def _by_position(
     if wanted.named:
         table.notes.append(f"With no header, the columns were taken as {listed(names)}.")
     return list(columns), label
+
+
+def _readings(table: Table, columns: list[int]) -> list[int]:
+    return [c for c in columns if not why_left_out(table, c, type_of(table, c))]
 
 
 def _holds_labels(table: Table, column: int, wanted: Wanted) -> bool:

@@ -21,15 +21,19 @@ SECONDS_IN = {
     **dict.fromkeys(["us", "μs", "usec", "micros", "microseconds"], 1e-6),
     **dict.fromkeys(["ns", "nanos", "nanoseconds"], 1e-9),
 }
-TIME_WORDS = {"time", "stamp", "zeit", "tiempo", "elapsed", "unix", "utc"} | STAMPS | ALWAYS_CLOCKS
-COUNTER_WORDS = {"tick", "ticks", "sample", "seq", "sequence", "counter", "packet", "record"}
+TIME_WORDS = {"time", "stamp", "zeit", "tiempo", "elapsed", "unix", "utc", "when", "tick", "ticks"}
+TIME_WORDS |= STAMPS | ALWAYS_CLOCKS
+COUNTER_WORDS = {"sample", "seq", "sequence", "counter", "packet", "record"}
 NUMBERINGS = {"id", "index", "idx", "row", "unnamed", "no", "nr", "num", "number", "#"}
 SYMBOLS = {"t", "ts", "temps", "clock", "frame", "line", "n", "i", "count", "cnt", "step"}
 """Each may name a clock or a reading: T is a time or a temperature."""
 CLOCK_WORDS = {*SECONDS_IN} | TIME_WORDS | COUNTER_WORDS | NUMBERINGS | SYMBOLS
 ORIGINS = {"recording", "subject", "session", "trial", "participant", "take", "user"}
 """Each says where rows came from."""
-LIKELY_ORIGINS = {"rec", "run", "clip", "capture", "segment", "experiment", "patient", "person"}
+LIKELY_ORIGINS = {
+    *("rec", "run", "clip", "capture", "segment", "series", "episode", "experiment", "group"),
+    *("patient", "person", "specimen"),
+}
 REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks"}
 
 
@@ -53,7 +57,11 @@ def names_bookkeeping(name: str) -> bool:
 def names_identifier(name: str) -> bool:
     """True of `device_id`, `trial_no` and `file`, but not of `Id`, which may be a current."""
     parts = words(name)
-    if (len(parts) > 1 and parts[-1] == "id") or "".join(parts) in ("file", "filename"):
+    if (
+        (len(parts) > 1 and parts[-1] == "id")
+        or "".join(parts).endswith("filename")
+        or parts[-1:] == ["file"]
+    ):
         return True
     origins = ORIGINS | LIKELY_ORIGINS if len(parts) > 1 else ORIGINS
     return bool(origins & {*parts}) and {*parts} <= origins | NUMBERINGS | {"name"}

@@ -3,11 +3,11 @@
 import numpy as np
 
 from perceptc.data.infer import names
-from perceptc.data.infer.answers import Answers, labels_of
+from perceptc.data.infer.answers import Answers
 from perceptc.data.infer.columns import Columns
-from perceptc.data.infer.file_names import possible_classes
+from perceptc.data.infer.file_names import Naming, possible_classes
 from perceptc.data.infer.label import holds_classes, is_code, is_flag, is_text, last_column
-from perceptc.data.infer.values import indices_in
+from perceptc.data.infer.values import indices_in, values_of
 from perceptc.data.options import Options
 from perceptc.data.spelling import key, quoted, shown, words
 from perceptc.data.table import Table
@@ -15,77 +15,59 @@ from perceptc.errors import InputError, option
 
 CLASSES = ("normal", "anomaly")
 _HEALTHY = {"normal", "ok", "healthy", "good", "nominal", "inlier", "baseline", "pass"}
-_FAULTY = {"anomaly", "anomalous", "abnormal", "outlier", "fault", "faulty", "failure", "fail"}
-_FAULTY |= {"failed", "bad", "broken", "defect", "defective", "damaged", "alarm", "not", "nok"}
+_FAULTY = {
+    *("anomaly", "anomalous", "abnormal", "outlier", "fault", "faulty", "failure", "fail"),
+    *("failed", "bad", "broken", "defect", "defective", "damaged", "alarm", "nok"),
+}
+_RAISED, _CLEAR = {"1", "true", "yes"}, {"0", "false", "no", "none"}
 
 
 def find_state(table: Table, columns: Columns) -> int | None:
     """The column that says which rows are healthy, if there is one."""
     spare = [c for c in columns.reasons if c not in columns.kept and columns.types[c] != "empty"]
-    named = [c for c in spare if names.suggests_label(table.names[c]) and holds_classes(table, c)]
-    named += [
-        c
-        for c in spare
-        if c not in named
-        and columns.types[c] == "categories"
-        and _tells_health(labels_in(table, c))
-    ]
+    sure = [column for column in spare if _is_state(table, column)]
     last = last_column(table, columns)
-    doubtful = last in spare and last is not None and last not in named
-    if (
-        doubtful
-        and last is not None
-        and (is_text(table, last) or is_flag(table, last) or _is_lone_code(table, spare, last))
-    ):
-        named.append(last)
-    elif len(named) < 2:
-        return next(iter(named), None)
-    if sure := [c for c in named if key(table.names[c]) == "label"]:
-        return sure[0]
-    name = table.names[named[-1]]
+    doubtful = [c for c in spare if c == last and c not in sure and _may_be_state(table, c, spare)]
+    if len(sure) < 2 and not doubtful:
+        return sure[0] if sure else None
+    if named := [column for column in sure if key(table.names[column]) == "label"]:
+        return named[0]
+    candidates = [table.names[column] for column in sure + doubtful]
     raise InputError(
-        f"{shown([table.names[c] for c in named])} may say which rows are healthy. If so, name "
-        f"it, as with {option('label', name)}. If it is measured, give {option('keep', name)}."
+        f"{shown(candidates)} may say which rows are healthy. Name the column that does, as with "
+        f"{option('label', candidates[0])}. If the device measures it, give "
+        f"{option('keep', candidates[-1])}."
     )
 
 
-def states(table: Table, column: int | None, options: Options) -> Answers:
+def states(table: Table, column: int | None, options: Options, training: bool = False) -> Answers:
     """Each row's index in `CLASSES`, or no answers if nothing says which rows are healthy."""
     normal = [str(label) for label in options.normal]
     if column is None:
-        ways = possible_classes(table)
-        telling = (
-            way
-            for way in ways
-            if (max(indices_in(normal, way)) >= 0 if normal else _tells_health(way))
-        )
-        if (way := next(telling, None)) is None and not normal:
-            return Answers()
-        texts, index, name = way or ways[0], table.file_of(), ""
+        name, texts, index = "", _file_states(table, normal, training), table.file_of()
     else:
-        values = labels_of(table, column)
-        texts, index, name = values.texts, values.index, table.names[column]
+        name, values = table.names[column], values_of(table, column)
+        blank = (values.index[table.used] < 0).any()  # An index of -1 picks the last text.
+        texts, index = values.texts + [""] * bool(blank), values.index
     healthy = [at >= 0 for at in indices_in(normal, texts)] if normal else _healthy(texts, name)
+    if not texts or (healthy is None and training and len(texts) == 1):
+        return Answers()
     if healthy is None:
         where = f"column {quoted(name)}" if name else "the names of the files"
+        remedy = f" If all are, give {option('drop', name)}." if name and training else ""
         raise InputError(
             f"The labels in {where} are {shown(sorted(set(texts)))}. Name each that is healthy, "
-            f"as with {option('normal', texts[0])}."
+            f"as with {option('normal', min(texts))}.{remedy}"
         )
-    return Answers(CLASSES, np.array([*(not each for each in healthy), -1], np.intp)[index])
+    if texts[-1] == "" and not healthy[-1]:
+        table.skip(np.flatnonzero(index < 0), "without a label")
+    return Answers(CLASSES, np.where(healthy, 0, 1)[index])
 
 
 def healthy_rows(table: Table, column: int | None, options: Options) -> Answers:
     """Leave out the rows that are labelled as faulty, so that training sees none."""
-    alone = (
-        column is not None
-        and not options.normal
-        and len(texts := labels_of(table, column).texts) == 1
-    )
-    if alone and _healthy(texts, table.names[column or 0]) is None:
-        return Answers()  # One label throughout, which does not speak of a fault.
-    y = states(table, column, options).y
-    if y is not None and (count := np.count_nonzero(y[table.used] == 1)):
+    y = states(table, column, options, training=True).y
+    if y is not None and (count := np.count_nonzero(y[table.used])):
         table.used &= y == 0
         if not table.used.any():
             raise InputError("No row is labelled as healthy. Name the healthy label with `normal`.")
@@ -93,29 +75,57 @@ def healthy_rows(table: Table, column: int | None, options: Options) -> Answers:
     return Answers()
 
 
-def labels_in(table: Table, column: int) -> list[str]:
-    return [table.vocabulary.spell(bits) for bits in table.distinct(column)[0].tolist()]
+def _is_state(table: Table, column: int) -> bool:
+    """Whether a column's name or its texts say that it is a label."""
+    name = table.names[column]
+    if names.suggests_label(name) or (_speaks_of_health([name]) and table.variety(column) < 4):
+        return holds_classes(table, column)
+    few_texts = is_text(table, column) and table.variety(column) < 100
+    return (
+        few_texts
+        and key(name) not in names.REMARKS
+        and _speaks_of_health(values_of(table, column).texts)
+    )
 
 
-def _is_lone_code(table: Table, spare: list[int], last: int) -> bool:
-    """Among many columns of small whole numbers, the last is a reading like the others."""
-    return is_code(table, last) and 2 * sum(is_code(table, c) for c in spare[:-1]) <= len(spare) - 1
+def _may_be_state(table: Table, last: int, spare: list[int]) -> bool:
+    if is_text(table, last) or is_flag(table, last):
+        return table.variety(last) > 1
+    # Among many columns of small whole numbers, the last is a reading like the others.
+    return is_code(table, last) and 2 * sum(is_code(table, c) for c in spare[:-1]) < len(spare)
 
 
-def _tells_health(texts: list[str]) -> bool:
+def _file_states(table: Table, normal: list[str], training: bool) -> Naming:
+    """The label that each file's name or folder gives, or none if they say nothing of health."""
+    ways = possible_classes(table)
+    if normal:
+        return next((way for way in ways if max(indices_in(normal, way)) >= 0), ways[0])
+    # One name for all, as in anomaly/pump.csv, more likely names the project.
+    telling = [way for way in ways if len({*way}) > 1 and _speaks_of_health(way)]
+    stems = [" ".join(words(file.source.path.stem)) for file in table.files]
+    plain = not training and {*stems} <= _HEALTHY | _FAULTY
+    return telling[0] if telling else stems if plain else []
+
+
+def _speaks_of_health(texts: list[str]) -> bool:
     return any({*words(text)} & (_HEALTHY | _FAULTY) for text in texts)
 
 
 def _healthy(texts: list[str], name: str) -> list[bool] | None:
     """Which labels mean health, if their words or the column's name leave no doubt."""
     keys, title = [key(text) for text in texts], {*words(name)}
-    if {*keys} <= {"0", "1", "false", "true", "no", "yes"}:
-        raised = [each in ("1", "true", "yes") for each in keys]
-        if title & _HEALTHY:
-            return raised
-        return [not each for each in raised] if title & (_FAULTY | {*names.LABEL_NAMES}) else None
-    parts = [{*words(text)} for text in texts]
-    healthy = [
-        bool(each & _HEALTHY and not each & _FAULTY) or each == {"no", "fault"} for each in parts
-    ]
-    return healthy if any(healthy) or all(each & _FAULTY for each in parts) else None
+    if title & _HEALTHY and {*keys} <= _RAISED | _CLEAR:
+        return [each in _RAISED for each in keys]
+    flags = bool(title & {*names.LABEL_NAMES}) and {*keys} <= _RAISED | _CLEAR
+    if (flags or title & _FAULTY) and ({*keys} & _CLEAR or {*keys} <= _RAISED):
+        return [each in _CLEAR for each in keys]
+    verdicts = [_verdict({*words(text)}) for text in texts]
+    known = True in verdicts or None not in verdicts
+    return [bool(verdict) for verdict in verdicts] if known else None
+
+
+def _verdict(parts: set[str]) -> bool | None:
+    """True of `ok` and `no fault`, False of `not ok` and `fault`, and None of other words."""
+    if not parts & (_HEALTHY | _FAULTY):
+        return None
+    return bool(parts & _FAULTY) == bool(parts & {"no", "not", "non"})

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from perceptc.data.cells import UNLISTED
 from perceptc.data.infer import names
-from perceptc.data.infer.clocks import IDENTIFIER
+from perceptc.data.infer.clocks import IDENTIFIER, MAYBE_IDENTIFIER
 from perceptc.data.infer.columns import type_of, why_left_out
 from perceptc.data.infer.values import values_of
 from perceptc.data.spelling import key, quoted
@@ -76,7 +76,7 @@ def _identifies(table: Table, column: int) -> bool:
         return False
     reason = why_left_out(table, column, type_of(table, column))
     repeats = reason == "free text" and not names.suggests_label(name)
-    return reason == IDENTIFIER or (
+    return reason in (IDENTIFIER, MAYBE_IDENTIFIER) or (
         repeats and table.distinct(column)[1].max() < len(table.cells) / 4
     )
 
