@@ -121,10 +121,10 @@ def headline(of: Candidate | FormatCost) -> tuple[str, str | None]:
     return "accuracy", None if of.accuracy is None else _share(of.accuracy)
 
 
-def cost_columns(footprint: Footprint) -> dict[str, str]:
-    """The cells of a table that give flash and speed, under their headings."""
-    costs = {"flash bytes": footprint.flash, footprint.unit: footprint.cost}
-    return {name: f"{cost:,}" for name, cost in costs.items() if cost is not None}
+def cost_columns(footprint: Footprint, like: Footprint) -> dict[str, str]:
+    """The cells that give flash and speed, by heading. Speed is there if `like` has it."""
+    speed = "-" if footprint.cost is None else f"{footprint.cost:,}"
+    return {"flash bytes": f"{footprint.flash:,}"} | ({like.unit: speed} if like.cost else {})
 
 
 def print_formats(found: Evaluation, target: str | None) -> None:
@@ -132,9 +132,11 @@ def print_formats(found: Evaluation, target: str | None) -> None:
     if not found.formats:
         return
     first = found.formats[0]
-    rows = [("format", headline(first)[0], "agreement", *cost_columns(first.footprint))]
+    rows = [
+        ("format", headline(first)[0], "agreement", *cost_columns(first.footprint, first.footprint))
+    ]
     for each in found.formats:
-        costs = cost_columns(each.footprint).values()
+        costs = cost_columns(each.footprint, first.footprint).values()
         rows.append((each.format, str(headline(each)[1]), _share(each.agreement), *costs))
     say()
     print_table(rows, "<>")

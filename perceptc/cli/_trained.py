@@ -103,12 +103,13 @@ def _print_tuning(tuning: Tuning, noun: str) -> None:
         f"The best of {len(tuning.candidates)} candidates, by {tuning.folds}-fold "
         f"cross-validation on {count(tuning.rows, noun)}"
     )
+    best = tuning.best.footprint
     name = "balanced" if tuning.balanced else headline(tuning.best)[0]
-    rows = [("", "options", name, *cost_columns(tuning.best.footprint))]
+    rows = [("", "options", name, *cost_columns(best, best))]
     for _, size in groupby(sorted(tuning.candidates, key=_rank), lambda each: each.hidden):
         for each in islice(size, _CANDIDATES_SHOWN):
             words = " ".join(str(flag(*setting)) for setting in each.settings.items())
-            figure, costs = headline(each)[1], cost_columns(each.footprint).values()
+            figure, costs = headline(each)[1], cost_columns(each.footprint, best).values()
             mark = "*" if each is tuning.best else ""
             rows.append((mark, words or "(defaults)", figure or "too large", *costs))
     print_table(rows, "<<>")

@@ -15,10 +15,10 @@ from perceptc.model.formats import FORMATS
 from perceptc.model.quantise import quantise
 from perceptc.model.trained import Model
 from perceptc.targets.fit import DoesNotFit
-from perceptc.targets.target import Target
 
 FORMAT_ROWS = 25_000
 """The formats are compared on a sample of this size."""
+_WITHOUT_FPU = ("avr", "cortex-m0", "rv32")
 
 
 def compare_formats(
@@ -29,17 +29,16 @@ def compare_formats(
     trained = answer(model, some, None)
     costs, notes = [], []
     for format in FORMATS if model.layers else FORMATS[:1]:  # A gate has only its int16 form.
+        own = replace(settings, format=format)
         try:
-            header = header_for(
-                quantise(model, format, force=True), replace(settings, format=format)
-            )
+            header = header_for(quantise(model, format, force=True), own)
             result = answer(model, some, format)
             figure = measure(model, some, result).headline()
         except InputError as error:
             notes.append(f"{format} is left out. {error}")
             continue
         agreement = model.head.agreement(trained, result).overall
-        size = _footprint(header, settings.board)
+        size = _footprint(header, own)
         costs.append(FormatCost(format, len(some.X), agreement, size, **figure))
     return tuple(costs), notes
 
@@ -51,13 +50,14 @@ def within_budget(settings: Settings, model: Model) -> tuple[Footprint, bool]:
     try:
         header = require_fit(header, device, board, settings.max_flash)
     except DoesNotFit:
-        return _footprint(header, board), False
+        return _footprint(header, settings), False
     budget = settings.max_flash or flash_budget(board, None)
-    return _footprint(header, board), budget is None or header.flash <= budget
+    return _footprint(header, settings), budget is None or header.flash <= budget
 
 
-def _footprint(header: Header, board: Target | None) -> Footprint:
-    """The time of portable C depends on the chip and the compiler, so it has no estimate."""
-    arch = board.arch if board else "portable"
-    cost = None if arch == "portable" else header.cost
-    return Footprint(header.flash, cost, "cycles" if arch == "avr" else "instructions")
+def _footprint(header: Header, settings: Settings) -> Footprint:
+    """The time of portable C depends on the compiler, and that of soft floats on the readings."""
+    arch = settings.board.arch if settings.board else "portable"
+    vague = arch == "portable" or (settings.format == "float32" and arch in _WITHOUT_FPU)
+    unit = "cycles" if arch == "avr" else "instructions"
+    return Footprint(header.flash, None if vague else header.cost, unit)

@@ -7,6 +7,7 @@ import pytest
 from sklearn import metrics
 
 import perceptc as api
+from tests.support import need
 from tests.support.cli import perceptc, write_csv
 
 
@@ -66,3 +67,12 @@ def test_rows_that_fixed_point_cannot_score_are_counted_and_explained(door):
     missing, far = result.stderr.splitlines()
     assert all(words in missing for words in ("1 of 4", "row 2", "missing"))
     assert all(words in far for words in ("2 of 4", "row 3, 4", "'light'", "--format float32"))
+
+
+def test_a_speed_is_shown_only_where_verify_bears_it_out(door):
+    need("avr-gcc")
+    assert not any(each.footprint.cost for each in api.evaluate("door.json", "door.csv").formats)
+    int16, _, float32 = api.evaluate("door.json", "door.csv", target="uno").formats
+    measured = api.verify("door.json", target="uno", data="door.csv").cost.mean
+    assert int16.footprint.cost == pytest.approx(measured, rel=0.2)
+    assert float32.footprint.cost is None
