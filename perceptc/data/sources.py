@@ -33,7 +33,7 @@ _ASIDE = re.compile(
     r"|(?:read[-_ ]?me|licen[cs]e|changelog)(?:\.(?:txt|md|rst|pdf|html))?"
 )
 """What systems and editors leave behind, and what tells of the data."""
-UNREADABLE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError)
+_UNREADABLE = (OSError, EOFError, UnicodeError, NotImplementedError, zlib.error, zipfile.BadZipFile)
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Source:
                 stack.callback(file.detach)
                 packed = file.peek(3).startswith(b"\x1f\x8b\x08")
                 yield cast(io.BufferedReader, gzip.GzipFile(fileobj=file)) if packed else file
-        except UNREADABLE as error:
+        except _UNREADABLE as error:
             raise _unreadable(self.name, error) from error
 
 
@@ -92,7 +92,7 @@ def find_sources(
     for name in names:
         try:
             found = _expand(name, stack, others)
-        except UNREADABLE as error:
+        except _UNREADABLE as error:
             raise _unreadable(name, error) from error
         for source in (s for s in found if len(names) == 1 or not _ASIDE.fullmatch(s.path.name)):
             if sources.setdefault(os.path.realpath(source.path), source) is not source:
@@ -116,8 +116,9 @@ def check_archive(archive: zipfile.ZipFile, name: str) -> None:
             f"{name} unpacks to {size >> 20:,} MB in {len(members):,} files. The limits are "
             f"{MAX_UNPACKED >> 30} GB, {_MAX_RATIO} times its own size, and {MAX_FILES:,} files."
         )
-    if any(member.flag_bits & 1 for member in members):
-        raise InputError(f"{name} is locked with a password. Unpack it, and give the folder.")
+    usual = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+    if any(member.flag_bits & 1 or member.compress_type not in usual for member in members):
+        raise InputError(f"{name} has a password or a rare compression. Unpack it first.")
 
 
 def _expand(name: str, stack: ExitStack, others: list[str]) -> list[Source]:

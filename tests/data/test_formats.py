@@ -67,6 +67,8 @@ def test_a_json_list_of_rows(read):
         json.dumps([{"a": 1.5, "kind": "p"}, {"kind": "q", "a": None}, {"a": 2, "kind": "q"}])
     )
     np.testing.assert_array_equal(data.X[:, 0], [1.5, np.nan, 2])
+    with pytest.raises(InputError, match="Cannot read"):
+        read("// copied\n" + json.dumps(edge_impulse(X)))
     with pytest.raises(InputError, match="is JSON, but not"):
         read(json.dumps({"rate": [1, 2]}, indent=1))
 

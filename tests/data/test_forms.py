@@ -229,6 +229,12 @@ def test_plotter_keys_may_change_their_order(read, lines):
     assert_same(read(plotted), read(lines))
 
 
+def test_json_lines_may_have_a_null_or_one_more_key(read):
+    rows = [f'{{"a": {n / 4}, "fan": "{"xy"[n % 2]}", "label": {n % 3}}}' for n in range(9)]
+    data = read([*rows, '{"a": 7, "fan": null, "rssi": -60, "label": 1}'])
+    np.testing.assert_array_equal(data.X[-1], [7, np.nan])
+
+
 def test_plotter_keys_and_labels_may_have_spaces(read):
     data = read(
         [f"Accel X: {n / 7:.2f} g, label: walk {('fast', 'slow')[n % 2]}" for n in range(9)]

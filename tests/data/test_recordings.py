@@ -64,7 +64,14 @@ def test_a_clock_shows_dropped_samples_and_perhaps_the_rate(file, read, name, ti
 
 
 @pytest.mark.parametrize(
-    "times", [N // 50 * 1000, np.cumsum(RNG.integers(0, 30, 200)), RNG.permutation(N)]
+    "times",
+    [
+        N // 50 * 1000,
+        np.cumsum(RNG.integers(0, 30, 200)),
+        RNG.permutation(N),
+        N * 10 // 9,
+        10 * N + 9 * (N % 30 == 7),
+    ],
 )
 def test_a_coarse_or_jittery_clock_breaks_no_run(read, times):
     assert read(csv_text(millis=times, a=A, label=LABELS)).starts.tolist() == [0, 100]

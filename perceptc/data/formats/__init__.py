@@ -40,6 +40,7 @@ def read_table(file: OpenFile) -> Table:
     start, name = file.stream.peek(4096)[:4096], file.source.name
     if start.startswith(b"\xff\xfe"):  # PowerShell saves JSON as UTF-16.
         start = start.replace(b"\0", b"")
+    start = re.sub(rb"^(?:```|//).*\n", b"", start)  # Spoilt JSON must not pass for a table.
     for format, signature in _DOCUMENTS.items():
         if re.match(signature, start, re.DOTALL):
             try:
@@ -49,6 +50,8 @@ def read_table(file: OpenFile) -> Table:
             except Exception as error:
                 cause = " ".join(str(error).split())[:200].rstrip(".") or "it is damaged"
                 raise InputError(f"Cannot read {name}: {cause}.") from error
+    if start[257:262] == b"ustar":
+        raise InputError(f"{name} is a tar archive. Unpack it, and give the folder.")
     start = file.head[:4096]
     if sum(map(start.count, (*range(1, 9), *range(14, 26)))) > 10 + len(start) / 25:
         raise InputError(f"{name} is not a table of text. Save it as CSV.")

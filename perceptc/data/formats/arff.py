@@ -43,7 +43,7 @@ def _as_csv(
     """Rewrite the rows that are not CSV already, and put their `weights` aside by line."""
     first = 1
     for chunk in chunks:
-        lines = chunk.split(b"\n")
+        lines = chunk.replace("\N{NO-BREAK SPACE}".encode(), b" ").split(b"\n")
         for at in (at for at, line in enumerate(lines) if _NOT_PLAIN.search(line)):
             cells = _tokens(lines[at])
             if re.fullmatch(rb"\{ (\d+\.?\d*|\.\d+)([eE]-?\d\d?)? \}", b" ".join(cells[-3:])):

@@ -34,7 +34,7 @@ def read(file: OpenFile) -> Table:
         document = cbor2.load(content)
     else:
         document = json.load(content)
-    payload = msgspec.convert(document, _Recording).payload
+    payload = msgspec.convert(document, _Recording, strict=False).payload
     names = [sensor.name for sensor in payload.sensors]
     if any(
         len(row) != len(names) if isinstance(row, list) else len(names) != 1

@@ -24,9 +24,9 @@ def read(file: OpenFile) -> Table:
     document = json.load(file.content())
     if isinstance(document, dict):  # A project's dataset.json wraps the list.
         document = document.get("data", [document])
-    actions = msgspec.convert(document, list[_Action])
+    actions = msgspec.convert(document, list[_Action], strict=False)
     takes = [(action.name, each.data) for action in actions for each in action.recordings]
-    names = list(takes[0][1]) if takes else []
+    names = sorted(takes[0][1]) if takes else []
     if any({*data} != {*names} or len({*map(len, data.values())}) != 1 for _, data in takes):
         raise InputError(f"The axes of a recording in {file.source.name} differ in name or length.")
     samples = [np.array([data[name] for name in names], float).T for _, data in takes]

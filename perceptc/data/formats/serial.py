@@ -27,6 +27,7 @@ _PART = re.compile(r'(?:"[^"]*"|[^,;|\t])+')
 _SPACED_PART = re.compile(r"(?:[^\s:=]+ *[:=] *)?\S+")
 _SPACE_BEFORE_KEY = re.compile(r"([:=,] *[-+]?[\d.]+) +(?=[^\W\d][\w-]* *[:=])")
 _KEY = re.compile(r"""\s*(?:["']?((?:[^\W\d]\w*: +)?[^\W\d][^:="']*?)["']? *[:=])?(.*)""")
+_JSON_NULL = re.compile(rb'": ?null\b')
 _WORD = re.compile(r"\[?[^\W\d]\w*\]?")
 _UNIT = r"(?:[^\W\d]|[°*%])[^\s\d]{0,7}(?:[23]| [CF])?"
 _READING = re.compile(rf"(?i)([-+]?(?:(?!0x)(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan)) ?({_UNIT})?")
@@ -111,7 +112,7 @@ def _template(line: bytes) -> re.Pattern[bytes]:
 
 
 def _keyed(chunks: Iterator[bytes], sample: list[bytes], quote: str) -> Text:
-    """Lines such as `ax:0.1,ay:0.2`. One with other keys than most is left whole, to be skipped."""
+    """Lines such as `ax:0.1,ay:0.2`. One that lacks a usual key is left ragged, to be skipped."""
     keys = (tuple(key for key, _ in _cells(line)) for line in filter(_is_keyed, sample))
     names = Counter(keys).most_common(1)[0][0]
 
@@ -124,12 +125,18 @@ def _keyed(chunks: Iterator[bytes], sample: list[bytes], quote: str) -> Text:
             return b"\t".join(match.groups())
         cells = _cells(line)
         keys = tuple(key for key, _ in cells)
-        ragged = len(keys) != len(names) and keys[:1] == names[:1] != ("",)
-        if keys != names and not ragged:
-            if len(dict(cells)) != len(cells) or sorted(dict(cells)) != sorted(names):
-                return line.replace(b"\t", b" ")
-            cells.sort(key=lambda cell: names.index(cell[0]))
+        values = dict(cells)
+        if (
+            keys != names
+            and len(values) == len(cells)
+            and "" not in values
+            and values.keys() >= {*names}
+        ):
+            cells = [(name, values[name]) for name in names]
+        elif keys != names and (len(keys) == len(names) or not keys[:1] == names[:1] != ("",)):
+            return line.replace(b"\t", b" ")
         return "\t".join(value for _, value in cells).encode()
 
+    chunks = (_JSON_NULL.sub(b'":nan', chunk) for chunk in chunks)
     lines = (b"\n".join(map(bare, chunk.split(b"\n"))) for chunk in chunks)
     return Text(lines, names, "\t", quote)

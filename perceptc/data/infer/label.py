@@ -70,6 +70,8 @@ def last_column(table: Table, columns: Columns) -> int | None:
 def not_classes(table: Table, column: int, others: list[int] | None = None) -> InputError:
     """The error for a label that looks like a measurement."""
     name = table.names[column]
+    if type_of(table, column) == "empty":
+        return InputError(f"Column {quoted(name)} is empty. Fill it in, or name the `label`.")
     hint = f" (perhaps {shown([table.names[c] for c in others], 3)})" if others else ""
     return InputError(
         f"Column {quoted(name)} does not look like classes: it is a measurement, or too few rows "

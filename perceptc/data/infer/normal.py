@@ -5,7 +5,7 @@ import numpy as np
 from perceptc.data.infer import names
 from perceptc.data.infer.answers import Answers
 from perceptc.data.infer.columns import Columns
-from perceptc.data.infer.file_names import Naming, possible_classes
+from perceptc.data.infer.file_names import Naming, names_give_classes, possible_classes
 from perceptc.data.infer.label import holds_classes, is_code, is_flag, is_text, last_column
 from perceptc.data.infer.values import indices_in, values_of
 from perceptc.data.options import Options
@@ -67,6 +67,9 @@ def states(table: Table, column: int | None, options: Options, training: bool = 
 def healthy_rows(table: Table, column: int | None, options: Options) -> Answers:
     """Leave out the rows that are labelled as faulty, so that training sees none."""
     y = states(table, column, options, training=True).y
+    if y is None and column is None and names_give_classes(table):
+        kinds = shown(sorted(set(possible_classes(table)[0])), 4)
+        table.notes.append(f"Took all of {kinds} as healthy. If only some are, give `normal`.")
     if y is not None and (count := np.count_nonzero(y[table.used])):
         table.used &= y == 0
         if not table.used.any():

@@ -16,6 +16,7 @@ from perceptc.model.sampling import sample_rows
 
 _TIME_OF_DAY = re.compile(r"\d:\d\d:\d\d")
 _DAY = 86_400
+_CATCH_UP = 3
 _SAME_RATE = 0.05  # A sketch's loop drifts by less than this share.
 
 
@@ -53,18 +54,23 @@ def read_clock(
     some = steps[sample_rows(len(steps), 10_000)]
     if np.count_nonzero(some >= 0) < 0.9 * len(some) or np.count_nonzero(some > 0) < 3:
         return None  # The rows are not in time order.
-    # A coarse clock stands still between its ticks, and a host's clock jitters.
-    low, usual, high = np.sort(some[some > 0])[
-        np.count_nonzero(some > 0) * np.array([1, 2, 3]) // 4
-    ]
+    forward = np.sort(some[some > 0])  # A coarse clock stands still between its ticks.
+    low, usual, high, top = forward[len(forward) * np.array([25, 50, 75, 95]) // 100]
     longest = usual + max(usual / 2, 4 * (high - low))
+    longest = 2 if (usual, top) == (1, 2) else longest  # As whole milliseconds step at 900 Hz.
     if not np.isfinite(longest):
         return None
-    regular = steps[(steps >= 0) & (steps <= longest)]
+    # A sample that only came late is made up for by the next few.
+    late = np.flatnonzero(steps > longest)
+    following = np.append(steps, [usual] * _CATCH_UP)[late[:, None] + np.arange(_CATCH_UP + 1)]
+    pace = some[(some >= 0) & (some <= longest)].mean()
+    behind = (np.where(following >= 0, following, pace) - pace).sum(axis=1)
+    jumps = steps < 0
+    jumps[late[behind > usual / 2]] = True
+    regular = steps[(steps >= 0) & ~jumps]
     seconds = 1.0 if daily else _seconds_in(name, unit, times)
-    jumps = np.flatnonzero((steps < 0) | (steps > longest)) + 1
     rate = float(f"{len(regular) / regular.sum() / seconds:.4g}") if seconds else None
-    return Clock(name, jumps, rate)
+    return Clock(name, np.flatnonzero(jumps) + 1, rate)
 
 
 def _seconds_in(name: str, unit: str | None, times: NDArray[np.float64]) -> float | None:
