@@ -1,0 +1,63 @@
+"""The learner's piece of a header."""
+
+import numpy as np
+
+from perceptc.codegen.jobs import LayerRequest, q_bytes
+from perceptc.codegen.kernels.base import Architecture
+from perceptc.codegen.piece import Piece
+from perceptc.errors import InputError, option
+from perceptc.model import learner as limits
+from perceptc.model import learner_step as steps
+from perceptc.model.chain import DeviceLayer
+from perceptc.model.device import DeviceModel
+from perceptc.model.learner import Image, Learner
+
+_MOST_UNROLLED = 32  # Inputs.
+
+
+def learner_piece(device: DeviceModel, chip: Architecture, small: bool) -> Piece | None:
+    learner, chain = device.model.learner, device.chain
+    if learner is None:
+        return None
+    if device.format != "int16":
+        raise InputError(
+            f"An adaptive model learns in int16 only, not in {device.format}. "
+            f"Use {option('format', 'int16')}, or train without {option('adaptive', True)}."
+        )
+    image, top, start = Image.of(chain), chain.layers[-1].top, learner.start(chain)
+    (scores, width), padding = start.weights.shape, image.padded - image.width
+    matrix = learner.preconditioner.ndim == 2
+    # An 8-bit chip spends its time on the products, and gains little by losing the loops.
+    unrolled = not small and chip.step_cost < 2 and width <= _MOST_UNROLLED
+    values = {
+        "learner": learner,
+        "limits": limits,
+        "steps": steps,
+        "bytes": image.size,
+        "width": width,
+        "padded": image.padded,
+        "top": top,
+        "bias": start.bias,
+        "weights": np.pad(start.weights, ((0, 0), (0, padding))),
+        "centre": np.pad(start.centre, (0, padding)),
+        "matrix": matrix,
+        "spares": len(device.model.classes) - len(learner.means),
+        "unrolled": unrolled,
+    }
+    tables = image.size + 2 * learner.means.size + 2 * width * (not matrix)
+    return Piece(
+        "learner",
+        values,
+        (LayerRequest(_direction_layer(learner, top), "int16", "direction_"),) * matrix,
+        {"Learner": f"{image.size - 8} bytes of RAM; no confidence, as it would not stay true"},
+        flash=tables + round((420 + 42 * width * unrolled) * chip.step_bytes),
+        stack=64 + 4 * scores + (6 + q_bytes("int16", chip)) * width,
+        state=image.size - 8,
+    )
+
+
+def _direction_layer(learner: Learner, top: int) -> DeviceLayer:
+    """The preconditioner as a kernel takes it: for centred inputs plus `top + 1`, and rounding."""
+    table = learner.preconditioner
+    bias = (1 << learner.shift) // 2 - (top + 1) * table.sum(axis=1)
+    return DeviceLayer(table, bias, 2 * top + 1)
