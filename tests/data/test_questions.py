@@ -39,6 +39,7 @@ def test_two_columns_that_may_be_the_label(read, columns, label):
     [
         (["dry", "wet"], {"a": A, "door": FLAG}),
         (["dry", "wet"], {"a": A, "lid": np.array(["open", "shut"])[FLAG]}),
+        (["speed1", "speed2"], {"a": A, "door": FLAG}),
         (["lot1", "lot2"], {"size": N % 3 + 1, "a": A, "b": B}),
         (["north", "south"], {"a": A, "posture": WORDS, "b": B}),
     ],
@@ -143,6 +144,11 @@ def test_units_are_kept_and_compared(file, read, form, unit, same, other):
         read_for(wanted(data), file(with_unit(form, other)))
     with pytest.raises(InputError, match="one unit"):
         read_training([file(with_unit(form, each), f"{each}.csv") for each in (unit, other)])
+
+
+@pytest.mark.parametrize("newline", ["\n", "\n\n"])
+def test_a_rare_unit_of_the_only_reading(read, newline):
+    assert read(csv_text(v=["Nm", *A], label=["", *WORDS]).replace("\n", newline)).units == ("Nm",)
 
 
 def test_units_may_not_change_within_a_file(read):

@@ -212,7 +212,10 @@ class _RowReader:
         return False
 
     def _is_units(self, line: int, row: Row) -> bool:
-        below = self._names and line == self._top and len(trimmed(row)) <= len(self.columns)
+        spaced = line == self._top + 1 and not any(self.units)  # By a blank line.
+        below = (
+            self._names and (line == self._top or spaced) and len(trimmed(row)) <= len(self.columns)
+        )
         whole = len(row) >= len(trimmed(["x" * numeric for numeric in self.layout.numeric]))
         if not (below and whole and (units := units_in(row, self.layout.numeric))):
             return False

@@ -59,8 +59,14 @@ def possible_classes(table: Table) -> list[Naming]:
 
 
 def names_give_classes(table: Table) -> bool:
-    """True of `idle.csv` and `busy.csv`, but not of `batch1.csv` and `batch2.csv`."""
+    """True of `idle.csv` and `busy.csv`, but not of names that differ only in a number."""
     return bool(_namings([file.source.path for file in table.files])[0])
+
+
+def names_say_nothing(table: Table) -> bool:
+    """True of `batch1.csv` and `batch2.csv`, but not of `speed1.csv` and `speed2.csv`."""
+    found = {word for file in table.files for word in words(file.source.path.name.split(".")[0])}
+    return found <= _BOOKKEEPING | names.LIKELY_ORIGINS | {"file", "set", "dataset", "sample"}
 
 
 def _namings(paths: list[Path]) -> tuple[list[Naming], list[Naming]]:

@@ -65,7 +65,9 @@ def units_in(row: Row, numeric: list[bool]) -> Units | None:
     cells = [cell for cell, number in zip(row, numeric, strict=False) if number]
     cells = [cell for cell in cells if not is_missing(cell)]
     sure = any(map(_UNIT.fullmatch, cells))
-    short = len(set(cells)) > 1 and all(re.fullmatch(r"\S{1,10}", cell) for cell in cells)
+    # One word alone may be a sample that failed, unless its row lacks the label too.
+    alone = len(cells) < 2 and (all(numeric) or len(cells) < sum(not is_missing(c) for c in row))
+    short = cells and not alone and all(re.fullmatch(r"\S{1,10}", cell) for cell in cells)
     if not (sure or short) or any(is_number(cell) or FAILURE.fullmatch(cell) for cell in cells):
         return None
     units = [re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell).strip() for cell in row] + [""] * len(numeric)

@@ -7,7 +7,7 @@ import numpy as np
 from perceptc.data.cells import MISSING
 from perceptc.data.infer import names
 from perceptc.data.infer.columns import Columns, matches, type_of
-from perceptc.data.infer.file_names import names_give_classes
+from perceptc.data.infer.file_names import names_give_classes, names_say_nothing
 from perceptc.data.infer.values import values_of
 from perceptc.data.spelling import MOMENT, QUANTITY, key, quoted, shown
 from perceptc.data.table import Table, position_of
@@ -167,9 +167,12 @@ def _is_plain(table: Table, last: int) -> bool:
         return False
     values = values_of(table, last)
     per_file = len(np.unique_counts(values.index * len(table.files) + table.file_of()).values)
-    in_words = _is_named(table, last) and is_text(table, last) and not is_flag(table, last)
-    sure = in_words or per_file == len(table.files) or not names_give_classes(table)
-    return sure and not _Z_AXIS.fullmatch(key(table.names[last]))
+    named, in_words = _is_named(table, last), is_text(table, last) and not is_flag(table, last)
+    if names_give_classes(table):
+        sure = named and in_words
+    else:
+        sure = named or in_words or names_say_nothing(table)
+    return (sure or per_file == len(table.files)) and not _Z_AXIS.fullmatch(key(table.names[last]))
 
 
 def _among_files(table: Table, others: list[int], last: int | None) -> int | None:
