@@ -131,7 +131,7 @@ def _notes(dataset: Dataset, validation: Validation | None, settings: Settings) 
             "Expect less on new recordings, and make some more."
         )
     elif dataset.groups is not None and (count := _count(dataset.groups[tested.rows])) < _FEW:
-        yield f"Only {count} of the recordings could be held out. More would narrow the interval."
+        yield f"The figures rest on only {count} recordings. More would narrow the interval."
     if dataset.y is not None:
         counts = np.bincount(dataset.y[tested.rows], minlength=len(dataset.classes))
         if untested := np.flatnonzero(counts == 0).tolist():
