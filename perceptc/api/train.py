@@ -27,6 +27,7 @@ _NEEDS = {
     "tune": ("format", "target", "max_flash"),
     "window": ("hop", "features", "smooth"),
     "unknown": ("false_alarms",),
+    "adaptive": ("spare_classes",),
 }
 
 
@@ -41,6 +42,8 @@ def train(
     features: str | Sequence[str] | None = None,
     smooth: int | None = None,
     unknown: bool = False,
+    adaptive: bool = False,
+    spare_classes: int | None = None,
     tune: bool = False,
     format: Format | None = None,
     target: "Target | StrPath | None" = None,
@@ -64,6 +67,9 @@ def train(
     `unknown` adds a gate, which rejects rows that are unlike the training data, and with them the
     share `false_alarms` of ordinary ones. The task "anomaly" makes a gate alone.
 
+    `adaptive` lets a device go on learning, and `spare_classes` keeps room for classes that are
+    first taught there.
+
     `tune` searches the parameters that `options` leaves open. It considers only models that fit
     `max_flash` bytes in `format`, or a quarter of the flash of `target`.
     """
@@ -71,6 +77,7 @@ def train(
     steering |= {"window": window, "hop": hop, "features": features, "smooth": smooth}
     steering |= {"tune": tune or None, "format": format, "target": target, "max_flash": max_flash}
     steering |= {"unknown": unknown or None}
+    steering |= {"adaptive": adaptive or None, "spare_classes": spare_classes}
     if task != "anomaly":  # For a detector it is a parameter of the estimator.
         steering["false_alarms"] = options.pop("false_alarms", None)
     _check(task, steering)
@@ -103,6 +110,7 @@ def train(
         budget=budget,
         unknown=unknown,
         false_alarms=steering.get("false_alarms"),
+        spare_classes=(spare_classes or 0) if adaptive else None,
         provenance={"data_hash": data_hash(data), "options": _recorded(steering | options)},
         progress=training_stage,
     )
@@ -113,7 +121,7 @@ def train(
 
 
 def _check(task: str, steering: Mapping[str, Any]) -> None:
-    for name in ("tune", "unknown") if task == "anomaly" else ():
+    for name in task_named(task).refuses:
         if steering[name]:
             raise InputError(f"{option(name)} does not apply to {option('task', task)}.")
     for needed, names in _NEEDS.items():

@@ -27,6 +27,13 @@ from perceptc.cli._output import note, print_json, progress, say
         metavar="SHARE",
         help="The share of ordinary rows that may be rejected or flagged.  [default: 0.01]",
     ),
+    click.option("--adaptive", is_flag=True, help="Let the device learn from corrections."),
+    click.option(
+        "--spare-classes",
+        type=click.IntRange(0),
+        metavar="N",
+        help="Keep room for N classes that are first taught on the device.",
+    ),
 )
 @section(
     "Reading the data",

@@ -51,6 +51,8 @@ class Task(ABC):
 
     families: ClassVar[list[Family]] = []
     """What `tune` tries. The defaults come first."""
+    refuses: ClassVar[tuple[str, ...]] = ()
+    """Parameters of `train` that do not apply to it."""
     cross_validates: ClassVar[bool] = True
     """If not, it is measured only on a `holdout` that the user asks for."""
 
@@ -137,6 +139,7 @@ class Classify(Task):
 class Regress(Task):
     """Estimate a number."""
 
+    refuses = ("adaptive",)
     families: ClassVar[list[Family]] = [
         {},
         {"hidden": [4, 8, 16, 32, (16, 8), (32, 16), (48, 32), (64, 32), (48, 32, 32)]},
@@ -168,6 +171,7 @@ class Regress(Task):
 class Detect(Task):
     """Learn healthy rows, and flag any others."""
 
+    refuses = ("tune", "unknown", "adaptive")
     cross_validates = False  # The gate already sets its limit on rows that it was not fitted to.
 
     def estimator(self, **settings: Any) -> Any:

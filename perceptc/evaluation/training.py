@@ -16,6 +16,7 @@ from perceptc.evaluation.threads import in_threads
 from perceptc.evaluation.tune import Budget, Search, Tuning
 from perceptc.evaluation.validation import FitFrontend, Validation, cross_validate
 from perceptc.model.assemble import assemble
+from perceptc.model.learner_fit import adaptive
 from perceptc.model.parts import Parts
 from perceptc.model.trained import Model
 from perceptc.progress import Progress, stages
@@ -52,13 +53,14 @@ def train_model(
     budget: Budget | None = None,
     unknown: bool = False,
     false_alarms: float | None = None,
+    spare_classes: int | None = None,
     provenance: Mapping[str, Any] = {},
     progress: Progress | None = None,
 ) -> Trained:
     """Fit every row, and validate the whole procedure: frontend, search and fit.
 
     With a `budget`, the settings that are left open are tuned. `unknown` adds a gate.
-    `provenance` goes to `Training`.
+    A number of `spare_classes`, which may be 0, adds a learner. `provenance` goes to `Training`.
     """
     seed = seed_of(settings)
     whole = fit_frontend(np.arange(len(dataset.X))) if fit_frontend else dataset
@@ -97,7 +99,10 @@ def train_model(
     parts = task.finish(fit, whole, validation) if validation else fit.parts
     figures = validation.evaluation.recorded if validation else {}
     training = replace(fit.training, bundled=dataset.bundled, **figures, **provenance)
-    model = assemble(parts, usable.X[sample(usable, _ROUNDED_ON, _ROWS_OF_A_CLASS)], training)
+    some = sample(usable, _ROUNDED_ON, _ROWS_OF_A_CLASS)
+    model = assemble(parts, usable.X[some], training)
+    if spare_classes is not None and usable.y is not None:
+        model = adaptive(model, usable.X[some], usable.y[some], spare_classes)
     notes = [*_notes(whole, validation, training.settings)] if measured else []
     if model.gate and len(usable.X) * model.gate.false_alarms < 1:
         notes.append(
