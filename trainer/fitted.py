@@ -167,6 +167,11 @@ class Fitted:
         return Parts(frontend, self.layers, self.head)
 
     @property
+    def peaks(self) -> list[NDArray[np.float64]]:
+        """For `assemble`: what the hidden units reach on all the rows, not only on a sample."""
+        return self.learner.peaks()
+
+    @property
     def training(self) -> Training:
         mistakes, loss = self.history
         settings = self.settings.plain()
@@ -198,7 +203,7 @@ class Fitted:
     def model(self) -> Model:
         from perceptc.model.assemble import assemble
 
-        return assemble(self.calibrated, self.sample, self.training, peaks=self.learner.peaks())
+        return assemble(self.calibrated, self.sample, self.training, peaks=self.peaks)
 
     @cached_property
     def _scorer(self) -> Scorer | None:

@@ -53,7 +53,7 @@ class Network(Learner):
         rows = self._shuffled(examples, settings)
         self.rows += rows.size
         self.total_weight += rows.size * rows.mean_weight
-        if self._overfits(examples, settings):
+        if self._overfits(examples, settings, progress):
             settings = settings._replace(epochs=NOISY_EPOCHS)
         # A few units often end in a poor local minimum, so they get more starts if that is cheap.
         narrowest = min(self.sizes[1:-1])
@@ -119,14 +119,14 @@ class Network(Learner):
         state: State = zeros(5, sum(height * width for height, width in layer_shapes(self.sizes)))
         numbers = self._parameters(uniform(self.seed ^ start << 32, state.shape[1]))
         layers = zip(self._parameters(state[0]), numbers, strict=True)
+        depth = len(self.sizes) - 2
         for i, ((weights, bias), (random_weights, random_bias)) in enumerate(layers):
             if i == 0:
                 weights[:] = random_weights * (1.5 / _row_length(rows, settings))
                 bias[:] = random_bias * min(1, len(bias) / 16) * (1 if self.regression else 1.5)
-            else:
-                weights[:] = random_weights * sqrt(
-                    (1 if i == len(self.sizes) - 2 else 2) / len(weights)
-                )
+            else:  # A gain of 6 keeps the signal's size (He). Few layers do better with less.
+                gain = 1 if i == depth else min(2 * (depth - 1), 6)
+                weights[:] = random_weights * sqrt(gain / len(weights))
         return state
 
     def _run(
@@ -193,14 +193,14 @@ class Network(Learner):
         dither[: rows.features] = half_steps * rows.scaling[1]
         descent.use_noise(dither, dropouts, (self.seed + self.steps) * 1_000_003 % 2**32)
 
-    def _overfits(self, examples: Examples, settings: Settings) -> bool:
+    def _overfits(self, examples: Examples, settings: Settings, progress: Progress | None) -> bool:
         """Say whether a long run would learn the noise in the labels, by a trial on 3 rows in 4.
 
         On noisy tables of a few hundred rows, a short run is 3 to 5 points more accurate.
         """
         count, weights = len(examples.X), sum(a * b for a, b in pairwise(self.sizes))
         by_default = settings.epochs is None and settings.early_stopping is not False
-        if self.regression or not by_default or not 100 <= count <= 3 * weights:
+        if self.regression or not by_default or not 100 <= count <= min(3 * weights, 10_000):
             return False
         held_out = np.zeros(count, np.float32)
         held_out[examples.targets.argsort(kind="stable")[::4]] = 1
@@ -216,9 +216,11 @@ class Network(Learner):
         descent = self._descent(rows, examples.statistics, state, settings, schedule)
 
         def after(epochs: range) -> Descent:
+            """Train at a constant rate, and review the rows that are held out."""
             for epoch in epochs:
                 while not descent.advance(epoch):
-                    pass
+                    if progress:
+                        progress(0, 1)
             return self._review(unseen, state)[0]
 
         early = after(range(10))

@@ -171,16 +171,17 @@ def test_units_that_no_row_turns_on_are_left_out():
     *hidden, scores = outputs(fitted.layers, fitted.parts.centred(X))
     assert sum(units.shape[1] for units in hidden) < 150
     assert np.mean(scores.argmax(axis=1) == y) > 0.98
-    for units, peaks in zip(hidden, fitted.learner.peaks(), strict=True):
+    for units, peaks in zip(hidden, fitted.peaks, strict=True):
         assert peaks.min() > 0 and units.max(axis=0) == pytest.approx(peaks, rel=0.01, abs=0.01)
 
 
-def test_six_layers_learn_a_spiral():
+@pytest.mark.parametrize("depth", [6, 16])
+def test_many_layers_learn_a_spiral(depth):
     rng = np.random.default_rng(0)
     turn, y = rng.uniform(1, 12, 2000), rng.integers(2, size=2000)
     X = turn[:, None] * np.c_[np.cos(turn + np.pi * y), np.sin(turn + np.pi * y)]
-    classifier = Perceptron(hidden=[24] * 6).fit(X[:600], y[:600])
-    assert len(classifier.fitted_.layers) == 7 and classifier.score(X[600:], y[600:]) > 0.98
+    classifier = Perceptron(hidden=[24] * depth).fit(X[:600], y[:600])
+    assert len(classifier.fitted_.layers) == depth + 1 and classifier.score(X[600:], y[600:]) > 0.98
 
 
 def test_noisy_labels_get_a_short_run():

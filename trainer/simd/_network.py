@@ -57,9 +57,7 @@ class Descent:
     cooling = cython.declare(double, visibility="public")  # Each step lowers `rate` by this.
     warm_up = cython.declare(double, visibility="public")  # Steps until the full rate is used.
     first_gain = cython.declare(double, visibility="public")  # The first layer's rate, over `rate`.
-    decay = cython.declare(
-        double, visibility="public"
-    )  # Weight decay, as in AdamW.
+    decay = cython.declare(double, visibility="public")  # Weight decay, as in AdamW.
     penalty = cython.declare(double, visibility="public")  # L2, added to each row's loss.
     mean_weight = cython.declare(double, visibility="public")  # Rows weigh in relative to this.
     steps = cython.declare(Py_ssize_t, visibility="public")

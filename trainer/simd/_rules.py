@@ -205,7 +205,7 @@ def _learn_block(rules: Rules, rows: ShuffledRows) -> cython.void:
     elif width == 4 * LINE:
         _learn(rules, rows, 4 * LINE)
     else:
-        _learn(rules, rows, width)
+        _learn(rules, rows, width & -LINE)  # The same number, but now clang knows its `_lanes`.
 
 
 @cython.cfunc
@@ -327,7 +327,7 @@ def _joint(
     rival: Py_ssize_t = label == 0
     best: cython.float = -INFINITY
     for k in range(rules.classes):
-        score = _score(rules, row, k, width)
+        score: cython.float = _score(rules, row, k, width)
         score = -INFINITY if k == label else score
         rival = k if score > best else rival
         best = max(score, best)
