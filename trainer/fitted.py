@@ -16,12 +16,12 @@ from perceptc.model.layers import Layer
 from perceptc.model.limits import MAX_FEATURES
 from perceptc.model.parts import Parts
 from perceptc.model.result import Status
-from perceptc.model.sampling import sample_rows
 from perceptc.model.statistics import Statistics
 from perceptc.model.trained import Model, Training
 from perceptc.progress import Progress
 from perceptc.trainer.choices import CLASSIFIER_ONLY
 from perceptc.trainer.inputs import row_weights
+from perceptc.trainer.kept_rows import KeptRows
 from perceptc.trainer.largest import pick_largest
 from perceptc.trainer.learner import Examples, History, Learner
 from perceptc.trainer.linear import Linear
@@ -30,9 +30,6 @@ from perceptc.trainer.ridge import Ridge
 from perceptc.trainer.settings import Settings
 from perceptc.trainer.simd._score import Scorer
 
-_SAMPLE_READINGS = 1 << 17  # The size of the sample,
-_SAMPLE_ROWS = 1000  # unless that is fewer rows than this.
-_ROWS_OF_A_CLASS = 200  # A rare class keeps up to this many rows in it.
 _FLOAT32_FROM = 1 << 18  # Multiplications, from which `pick_largest` is quicker than `Scorer`.
 _SHAPING = ("rule", "multiclass", "standardize", "hidden_sizes")
 
@@ -49,13 +46,7 @@ class Fitted:
     history: History
     statistics: Statistics
     target_statistics: Statistics
-    sample: Any = None
-    """A bounded number of the training rows. Rare classes have more than their share of it."""
-    sample_targets: Any = None
-    """Their class indices, or their values."""
-    sample_weights: Any = None
-    class_sizes: Any = 0
-    """Among all the training rows."""
+    kept: KeptRows | None = None
 
     @classmethod
     def blank(
@@ -91,41 +82,23 @@ class Fitted:
     ) -> "Fitted":
         """Return the state that follows from these rows. After an error, this one still holds."""
         weights = row_weights(targets, self.classes, settings.class_weight, sample_weight)
-        each = np.broadcast_to(np.float32(1), len(X)) if weights is None else weights
-        learner, sample = self.learner, self._sampled(X, targets, each)
-        if self.statistics.rows:
+        learner, kept = self.learner, KeptRows.of(X, targets, weights, len(self.classes))
+        if self.kept:
             for name in _SHAPING:
                 if getattr(settings, name) != getattr(self.settings, name):
                     raise InputError(
                         f"`{name.removesuffix('_sizes')}` cannot change during training. "
                         "Call fit to restart."
                     )
-            both = zip((self.sample, self.sample_targets, self.sample_weights), sample, strict=True)
-            learner, sample = deepcopy(learner), self._sampled(*map(np.concatenate, both))
-        of_targets, sizes = self.target_statistics, self.class_sizes
-        if len(self.classes):
-            sizes = sizes + np.bincount(targets, minlength=len(self.classes))
-        else:
+            learner, kept = deepcopy(learner), self.kept.joined(kept)
+        of_targets = self.target_statistics
+        if not len(self.classes):
             of_targets = of_targets.adding(targets[:, None])
         statistics = self.statistics.adding(X), of_targets
         latest = learner.train(Examples(X, targets, weights, *statistics), settings, progress)
         self.history.mistakes.extend(latest.mistakes)
         self.history.loss.extend(latest.loss)
-        known = self.classes, self.names
-        return Fitted(settings, *known, learner, self.history, *statistics, *sample, sizes)
-
-    def _sampled(
-        self, X: NDArray[Any], targets: NDArray[Any], weights: NDArray[Any]
-    ) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
-        most = max(_SAMPLE_READINGS // X.shape[1], _SAMPLE_ROWS)
-        if len(X) <= most:
-            return X.copy(), targets.copy(), weights.copy()
-        if count := len(self.classes):
-            least = min(max(most // (2 * count), 10), _ROWS_OF_A_CLASS)
-            kept = sample_rows(len(X), most, targets, least)
-        else:
-            kept = sample_rows(len(X), most)
-        return np.asarray(X.take(kept, axis=0)), targets[kept], weights[kept]
+        return Fitted(settings, self.classes, self.names, learner, self.history, *statistics, kept)
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -189,7 +162,8 @@ class Fitted:
         # After partial_fit, the settings are those of its last epoch alone.
         epochs = len(self.history.loss) if self.settings.epochs == 1 else self.settings.epochs
         settings = self.settings._replace(class_weight=None, epochs=epochs)
-        X, y, weights = self.sample, self.sample_targets, self.sample_weights
+        assert self.kept
+        X, y, weights, class_sizes = self.kept
         weighted = bool(np.ptp(weights))
 
         def refit(rows: NDArray[np.intp]) -> Parts:
@@ -197,13 +171,14 @@ class Fitted:
             own = weights[rows] if weighted and weights[rows].any() else None
             return start.trained(settings, X[rows], y[rows], own, None).parts
 
-        return calibrated_on_sample(self.parts, Sample(X, y, self.class_sizes), refit, weighted)
+        return calibrated_on_sample(self.parts, Sample(X, y, class_sizes), refit, weighted)
 
     @cached_property
     def model(self) -> Model:
         from perceptc.model.assemble import assemble
 
-        return assemble(self.calibrated, self.sample, self.training, peaks=self.peaks)
+        assert self.kept
+        return assemble(self.calibrated, self.kept.X, self.training, peaks=self.peaks)
 
     @cached_property
     def _scorer(self) -> Scorer | None:

@@ -129,7 +129,7 @@ def test_the_kept_sample_holds_every_row_of_a_rare_class(pieces):
     clf = Perceptron()
     for piece in np.array_split(np.arange(70_000), pieces):
         clf.partial_fit(rows[piece], y[piece], [0, 1, 2])
-    sample, labels = clf.fitted_.sample, clf.fitted_.sample_targets
+    sample, labels = clf.fitted_.kept.X, clf.fitted_.kept.targets
     assert len(sample) < 7000 and np.array_equal(sample[labels == 2], rows[y == 2].astype("f4"))
 
 
