@@ -1,7 +1,7 @@
 """What differs between the tasks: how a model is fitted, how it is judged, and what to tune."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -18,6 +18,7 @@ from perceptc.evaluation.splitting import take
 from perceptc.model.features import Feature
 from perceptc.model.frontends import Frontend, Rows, Windows
 from perceptc.model.heads import Normal
+from perceptc.model.layers import Floats
 from perceptc.model.parts import Parts
 from perceptc.model.result import Result, Status
 from perceptc.model.statistics import describe
@@ -44,6 +45,8 @@ class Fit:
 
     parts: Parts
     training: Training
+    peaks: Sequence[Floats] = ()
+    """The largest output of each hidden unit, over all the training rows."""
 
 
 class Task(ABC):
@@ -88,7 +91,7 @@ class Classify(Task):
         {"margin": [None, 0.1, 0.5, 8.0, 32.0], "epochs": [100], "early_stopping": [False]},
         {"rule": ["perceptron", "pocket"], "margin": [None, 2.0], "epochs": [None, 100]},
         {"rule": ["delta"], "learning_rate": [None, 1e-4, 1e-3], "epochs": [None, 100]},
-        {"hidden": [4, 8, 16, 32, 64, 128, (16, 8), (48, 32), (48, 32, 32)]},
+        {"hidden": [4, 8, 16, 32, 64, 128, (16, 8), (48, 32), (64, 40), (48, 32, 32)]},
         {"hidden": [32], "learning_rate": [0.003, 0.03]},
     ]
 
@@ -110,6 +113,7 @@ class Classify(Task):
         return Fit(
             replace(parts, frontend=frontend_of(dataset, parts.features), head=head),
             replace(training, settings=training.settings | recorded),
+            fitted.fitted_.peaks,
         )
 
     def answers(self, result: Result) -> NDArray[Any]:
@@ -154,7 +158,11 @@ class Regress(Task):
         parts = fitted.fitted_.parts
         frontend = frontend_of(dataset, parts.features)
         head = msgspec.structs.replace(parts.head, unit=dataset.target_unit)
-        return Fit(replace(parts, frontend=frontend, head=head), fitted.fitted_.training)
+        return Fit(
+            replace(parts, frontend=frontend, head=head),
+            fitted.fitted_.training,
+            fitted.fitted_.peaks,
+        )
 
     def answers(self, result: Result) -> NDArray[Any]:
         return np.where(result.answered, result.answers, np.nan).astype(np.float64)

@@ -100,7 +100,7 @@ def train_model(
     figures = validation.evaluation.recorded if validation else {}
     training = replace(fit.training, bundled=dataset.bundled, **figures, **provenance)
     some = sample(usable, _ROUNDED_ON, _ROWS_OF_A_CLASS)
-    model = assemble(parts, usable.X[some], training)
+    model = assemble(parts, usable.X[some], training, peaks=fit.peaks)
     if spare_classes is not None and usable.y is not None:
         model = adaptive(model, usable.X[some], usable.y[some], spare_classes)
     notes = [*_notes(whole, validation, training.settings)] if measured else []
