@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from unicorn import arm64_const as a64
 from unicorn import arm_const as arm
 
+from benchmarks.bare.cycles import MODELS, Clock
 from perceptc.errors import ToolError
 from perceptc.targets import tools
 from perceptc.targets.elf import read_program, read_symbols
@@ -46,6 +47,8 @@ class Calls:
     """From the function's first instruction to its return: cycles on AVR, else instructions."""
     stack: int
     """Bytes down to the deepest that any call wrote."""
+    cycles: NDArray[np.int32] | None = None
+    """Modelled, on a Cortex-M, if they were asked for."""
 
 
 class _Pi(Machine):
@@ -72,7 +75,9 @@ class _Pi(Machine):
         return self._bytes // 4
 
 
-def call_unicorn(chip: str, elf: Path, function: str, rows: NDArray[Any], n_scores: int) -> Calls:
+def call_unicorn(
+    chip: str, elf: Path, function: str, rows: NDArray[Any], n_scores: int, timed: bool = False
+) -> Calls:
     if chip in _PIS:
         machine: Machine = _Pi(elf, chip)
     else:
@@ -88,7 +93,8 @@ def call_unicorn(chip: str, elf: Path, function: str, rows: NDArray[Any], n_scor
     free = max(symbols["bss_end"], RAM_ORIGIN)
     engine.mem_write(free, _PAINT * (row_at - free))
 
-    labels, costs, scores = [], [], b""
+    clock = Clock(chip, elf, engine) if timed and chip in MODELS else None
+    labels, costs, cycles, scores = [], [], [], b""
     for row in rows:
         engine.mem_write(row_at, row.tobytes())
         engine.mem_write(scores_at, _PAINT * 4 * n_scores)
@@ -96,12 +102,14 @@ def call_unicorn(chip: str, elf: Path, function: str, rows: NDArray[Any], n_scor
         before = machine.instructions
         labels.append(machine.call(function, row_at, scores_at) & 0xFFFF_FFFF)
         costs.append(machine.instructions - before)
+        cycles.append(clock.lap() if clock else 0)
         scores += engine.mem_read(scores_at, 4 * n_scores)
     return Calls(
         np.array(labels, np.uint32).view(np.int32),
         np.frombuffer(scores, np.int32).reshape(len(rows), n_scores),
         np.array(costs, np.int32),
         len(engine.mem_read(free, scores_at - free).lstrip(_PAINT)),
+        np.array(cycles, np.int32) if clock else None,
     )
 
 

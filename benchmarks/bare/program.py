@@ -42,10 +42,16 @@ class Program:
     """With the library routines that it calls, and without start-up code."""
     ram: int
 
-    def call(self, function: str, rows: NDArray[Any], n_scores: int = 0) -> cpus.Calls:
-        """Call `int function(const T *row, int32_t *scores)` for each row, in its own dtype."""
-        call = cpus.call_avr if CHIPS[self.chip].arch == "avr" else cpus.call_unicorn
-        return call(self.chip, self.elf, function, np.ascontiguousarray(rows), n_scores)
+    def call(
+        self, function: str, rows: NDArray[Any], n_scores: int = 0, timed: bool = False
+    ) -> cpus.Calls:
+        """Call `int function(const T *row, int32_t *scores)` for each row, in its own dtype.
+
+        `timed` also models a Cortex-M's cycles, which is slow.
+        """
+        call = self.chip, self.elf, function, np.ascontiguousarray(rows), n_scores
+        on_avr = CHIPS[self.chip].arch == "avr"
+        return cpus.call_avr(*call) if on_avr else cpus.call_unicorn(*call, timed)
 
 
 def build(

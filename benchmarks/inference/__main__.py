@@ -1,42 +1,41 @@
-"""Prints the tables of docs/inference-speed.md."""
-
-from concurrent.futures import ThreadPoolExecutor
-from itertools import product
+"""Prints the chips' tables of docs/speed.md."""
 
 import click
 
-from benchmarks.inference import tables
 from benchmarks.inference.chart import draw
-from benchmarks.inference.contest import BOARDS, from_floats
-from benchmarks.inference.subjects import NAMES, available, subject
+from benchmarks.inference.contest import BOARDS, PIS
+from benchmarks.inference.subjects import LINEAR, NETWORKS, available, subject
+from benchmarks.inference.tables import TABLES
 
 
 @click.command()
-@click.option("--chart", metavar="FILE", help="Also draw the ratios, as SVG or PNG.")
+@click.argument("models", nargs=-1)
+@click.option("--networks", is_flag=True, help="Take the usual networks, not the linear models.")
 @click.option(
-    "--detail",
-    type=click.Choice(NAMES),
-    multiple=True,
-    default=("breast_cancer", "digits"),
-    help="List every peer and form for this model. May be repeated.",
+    "--chip", "chips", type=click.Choice([*BOARDS, *PIS]), multiple=True, default=[*BOARDS]
 )
-def main(chart: str | None, detail: tuple[str, ...]) -> None:
-    """Count what one prediction costs on each chip, for perceptc and its peers."""
-    names = available()
-    if missing := [name for name in NAMES if name not in names]:
+@click.option("--table", "tables", type=click.Choice([*TABLES]), multiple=True, default=["default"])
+@click.option("--chart", metavar="FILE", help="Also draw the default's ratios, as SVG.")
+def main(
+    models: tuple[str, ...],
+    networks: bool,
+    chips: tuple[str, ...],
+    tables: tuple[str, ...],
+    chart: str | None,
+) -> None:
+    """Count what one prediction costs, for perceptc and its peers.
+
+    A model is the name of a set or a file, with any hidden layers after it, as in `letter:48,32`.
+    `--chip` and `--table` may be repeated.
+    """
+    wanted = models or (NETWORKS if networks else LINEAR)
+    if missing := [name for name in wanted if not available(name)]:
         click.echo(f"Left out, as PERCEPTC_DATA/clean lacks them: {', '.join(missing)}.", err=True)
-    subjects = list(map(subject, names))
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda pair: from_floats(*pair), product(subjects, BOARDS)))
-        parts = [pool.submit(table, subjects) for table in (tables.ratios, tables.costs)]
-        parts += map(pool.submit, (tables.default_header, tables.small, tables.raspberry_pi))
-        parts += [pool.submit(tables.network)] if "pendigits" in names else []
-        detailed = product((each for each in subjects if each.name in detail), BOARDS)
-        parts += [pool.submit(tables.details, *pair) for pair in detailed]
-        for part in parts:
-            click.echo(part.result())
+    subjects = [subject(name) for name in wanted if name not in missing]
+    for name in tables:
+        click.echo(TABLES[name](subjects, chips))
     if chart:
-        draw(subjects, chart)
+        draw(subjects, chips, chart)
 
 
 main()

@@ -6,16 +6,21 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from benchmarks.bare.chips import CHIPS
-from benchmarks.inference.contest import BOARDS, from_floats
+from benchmarks.inference.measure import ratio
 from benchmarks.inference.subjects import Subject
+from benchmarks.inference.tables import contest
+
+_SMALL_AND_REPEATABLE = {"svg.fonttype": "none", "svg.hashsalt": "perceptc"}
 
 
-def draw(subjects: Sequence[Subject], path: str) -> None:
-    figure = Figure(figsize=(10, 1.1 + 0.32 * len(subjects)), layout="constrained")
-    figure.suptitle("perceptc: times faster than the best peer, from raw float readings")
+def draw(subjects: Sequence[Subject], chips: Sequence[str], path: str) -> None:
+    figure = Figure(figsize=(10, 1.1 + 0.28 * len(subjects)), layout="constrained")
+    figure.suptitle("perceptc by default: times faster than the best peer, from raw float readings")
     titles = [each.title for each in subjects]
-    for axes, chip in zip(figure.subplots(1, len(BOARDS), sharey=True), BOARDS, strict=True):
-        bars = axes.barh(titles, [from_floats(each, chip).ratio for each in subjects], 0.7)
+    panels = figure.subplots(1, len(chips), sharey=True, squeeze=False)[0]
+    for axes, chip in zip(panels, chips, strict=True):
+        contests = [contest(each, chip) for each in subjects]
+        bars = axes.barh(titles, [ratio(c.rivals, c.default, "cost") or 0 for c in contests], 0.7)
         axes.bar_label(bars, fmt="%.1fx", padding=3)
         axes.axvline(1, color="white", linewidth=1)
         axes.set_title(f"{CHIPS[chip].title}, {CHIPS[chip].unit}", fontsize=10, loc="left")
@@ -24,5 +29,5 @@ def draw(subjects: Sequence[Subject], path: str) -> None:
         axes.spines[:].set_visible(False)
         axes.tick_params(left=False)
     axes.invert_yaxis()
-    with matplotlib.rc_context({"svg.hashsalt": "perceptc"}):  # The same counts give the same file.
+    with matplotlib.rc_context(_SMALL_AND_REPEATABLE):
         figure.savefig(path, metadata={"Date": None})

@@ -1,49 +1,61 @@
-"""One model on one chip: every peer, and perceptc in each of its forms."""
+"""One model on one chip: every build of every peer, and perceptc in each of its forms."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cached_property
 
 from benchmarks.bare.chips import CHIPS
 from benchmarks.inference import peers
-from benchmarks.inference.measure import Figure, best, ours
+from benchmarks.inference.measure import Figure, figures, ours, usable
 from benchmarks.inference.subjects import Subject
+from perceptc.codegen.plan import Optimize
+from perceptc.deploy.header import header_for
+from perceptc.deploy.settings import Settings
+from perceptc.model.formats import FORMATS, LEAST_AGREEMENT, Format
+from perceptc.model.quantise import quantise
 
-BOARDS = ("atmega328p", "cortex-m0", "rv32", "cortex-m4")
-_USABLE = 0.9
-"""A peer that agrees with the model on fewer rows than this has not run it, and cannot win."""
+BOARDS = {"atmega328p": "uno", "cortex-m0": "microbit", "rv32": "hifive1", "cortex-m4": "stm32f4"}
+PIS = {"aarch64": "rpi", "armv7": "rpi", "armv6": "rpi32"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Contest:
-    peers: list[Figure]
-    """Those that fit the chip."""
-    ours: Figure
+    """Each side is a list of its builds, so that it gets its best flags for each metric."""
+
+    subject: Subject
+    chip: str
+    whole: bool = False
+    """Both sides take whole numbers, and not floats."""
+
+    @cached_property
+    def peers(self) -> list[Figure]:
+        """Those that fit the chip, whether or not they agree with the model."""
+        codes = peers.from_counts if self.whole else peers.from_floats
+        return figures(self.subject, self.chip, codes(self.subject, CHIPS[self.chip].arch))
 
     @property
-    def rival(self) -> Figure:
-        usable = [each for each in self.peers if (each.agreement or 1) >= _USABLE]
-        return min(usable, key=lambda figure: figure.mean)
+    def rivals(self) -> list[Figure]:
+        return usable(self.peers)
 
-    @property
-    def ratio(self) -> float:
-        return self.rival.mean / self.ours.mean
+    @cached_property
+    def default(self) -> list[Figure]:
+        """What `export --target BOARD` gives, with no other option."""
+        return self.form(Settings().format, None)
 
+    @cached_property
+    def fastest(self) -> list[Figure]:
+        """`--optimize speed`, in the default format or, with an FPU, in float32."""
+        formats = ("int16", "float32") if self.chip == "cortex-m4" else ("int16",)
+        return [figure for format in formats for figure in self.form(format, "speed")]
 
-@cache
-def from_floats(subject: Subject, chip: str) -> Contest:
-    """perceptc enters with int16, or on a chip with an FPU with float32 if that is faster."""
-    arch = CHIPS[chip].arch
-    figures = [best(subject, chip, variants) for variants in peers.from_floats(subject, arch)]
-    figures.append(peers.CMSIS.get((subject.name, chip)))
-    formats = ("int16", "float32") if arch == "cortex-m4" else ("int16",)
-    codes = [ours(subject, arch, format) for format in formats]
-    return Contest(list(filter(None, figures)), best(subject, chip, codes))
+    @cached_property
+    def smallest(self) -> list[Figure]:
+        """`--optimize size`, in every format that `export` accepts for this model."""
+        measured = self.subject.model.measured
+        formats = [format for format in FORMATS if measured[format].least >= LEAST_AGREEMENT]
+        return [figure for format in formats for figure in self.form(format, "size")]
 
-
-@cache
-def from_counts(subject: Subject, chip: str) -> Contest:
-    arch = CHIPS[chip].arch
-    loop = best(subject, chip, peers.whole_loop(subject, arch))
-    figures = [loop, peers.CMSIS_WHOLE.get((subject.name, chip))]
-    entry = best(subject, chip, [ours(subject, arch, whole=True)])
-    return Contest(list(filter(None, figures)), entry)
+    def form(self, format: Format, optimize: Optimize | None) -> list[Figure]:
+        device = quantise(self.subject.model, format, force=True)
+        settings = Settings(target=(BOARDS | PIS)[self.chip], optimize=optimize)
+        code = ours(self.subject, device, header_for(device, settings), self.whole)
+        return figures(self.subject, self.chip, map(code.built_with, ("-Os", "-O2")))

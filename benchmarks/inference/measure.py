@@ -1,22 +1,33 @@
 """Builds one way of predicting, checks its answers, and counts what it takes."""
 
+import hashlib
 import re
+import subprocess
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import product
+from dataclasses import dataclass, field, replace
+from functools import cache
+from operator import attrgetter
+from pathlib import Path
+from typing import Literal
 
+import msgspec
 import numpy as np
 
+from benchmarks import bare
+from benchmarks.bare.cache import CACHE
+from benchmarks.bare.chips import CHIPS
 from benchmarks.bare.program import build
 from benchmarks.inference.subjects import ROWS, Subject
-from perceptc.codegen.header import render_header
-from perceptc.codegen.plan import Optimize
+from perceptc.codegen.header import Header
 from perceptc.errors import ToolError
 from perceptc.model import reference
-from perceptc.model.formats import Format
-from perceptc.model.quantise import quantise
+from perceptc.model.device import DeviceModel
+from perceptc.targets import tools
 
-_TOO_LARGE = re.compile("overflowed|not within region|will not fit|Out of RAM")
+_TOO_LARGE = re.compile("overflowed|not within region|will not fit|Out of RAM|too large")
+Metric = Literal["cost", "cycles", "flash"]
+_USABLE = 0.9
+"""A peer that agrees with the model on fewer rows than this has not run it, and cannot win."""
 
 
 @dataclass(frozen=True)
@@ -31,64 +42,94 @@ class Code:
     labels: tuple[int, ...] = ()
     """What it must answer, if that is known exactly."""
 
+    def built_with(self, *flags: str) -> "Code":
+        return replace(self, name=f"{self.name}, {flags[0]}", flags=(*flags, *self.flags))
+
 
 @dataclass(frozen=True)
 class Figure:
     name: str
-    mean: float
-    worst: int | None = None
-    flash: int | None = None
-    ram: int | None = None
-    stack: int | None = None
-    agreement: float | None = None
+    cost: float
+    """The mean: cycles on AVR, and instructions elsewhere."""
+    worst: int
+    cycles: float | None
+    """The modelled mean, on a Cortex-M."""
+    flash: int
+    ram: int
+    stack: int
+    agreement: float
     """The share of rows on which it picks the trained model's class."""
 
 
-def measure(subject: Subject, chip: str, code: Code, level: str) -> Figure:
-    program = build(chip, code.source, code.headers, flags=[level, *code.flags])
-    calls = program.call("predict", subject.rows.astype(code.dtype))
-    if code.labels and tuple(calls.labels) != code.labels:
-        raise AssertionError(f"{code.name} differs from the reference: {subject.name} on {chip}.")
-    agreement = np.mean(calls.labels[:ROWS] == subject.model.run(subject.rows[:ROWS]).labels)
-    costs = float(calls.costs[:ROWS].mean()), int(calls.costs.max())
-    return Figure(code.name, *costs, program.flash, program.ram, calls.stack, float(agreement))
+def best(found: Iterable[Figure], metric: Metric = "cost") -> Figure | None:
+    return min(found, key=attrgetter(metric), default=None)
 
 
-def best(
-    subject: Subject,
-    chip: str,
-    codes: Iterable[Code],
-    key: Callable[[Figure], float] = lambda figure: figure.mean,
-    levels: Sequence[str] = ("-Os", "-O2"),
-) -> Figure | None:
-    """The best build of any of the codes at any of the levels, or None if none fits the chip."""
-    figures = []
-    for code, level in product(codes, levels):
-        try:
-            figures.append(measure(subject, chip, code, level))
-        except ToolError as error:
-            if not _TOO_LARGE.search(str(error)):
-                raise
-    return min(figures, key=key, default=None)
+def usable(found: Iterable[Figure]) -> list[Figure]:
+    return [figure for figure in found if figure.agreement >= _USABLE]
 
 
-def ours(
-    subject: Subject,
-    arch: str,
-    format: Format = "int16",
-    optimize: Optimize | None = "speed",
-    max_flash: int | None = None,
-    whole: bool = False,
-) -> Code:
+def ratio(theirs: Sequence[Figure], mine: Sequence[Figure], metric: Metric) -> float | None:
+    """The best of theirs over the best of mine, if each side has one that fits the chip."""
+    measured: Callable[[Figure], float] = attrgetter(metric)
+    return min(map(measured, theirs)) / min(map(measured, mine)) if theirs and mine else None
+
+
+def ours(subject: Subject, device: DeviceModel, header: Header, whole: bool = False) -> Code:
     """perceptc's header, called with floats or, if `whole`, through its integer entry."""
-    device = quantise(subject.model, format, force=True)
-    header = render_header(device, "model", arch, optimize, max_flash)
     type, suffix, dtype = ("model_int_t", "_int", device.int_type) if whole else ("float", "", "f4")
     return Code(
-        f"perceptc {format}, {optimize or 'default'}",
+        f"perceptc {device.format}",
         '#include "model.h"\n'
         f"ENTRY int predict(const {type} *x) {{ return model_predict{suffix}(x); }}\n",
         {"model.h": header.text},
         dtype=dtype,
-        labels=tuple(reference.run(device, subject.rows.astype(dtype)).labels),
+        labels=tuple(reference.run(device, subject.rows.astype(dtype)).labels.tolist()),
     )
+
+
+def measure(subject: Subject, chip: str, code: Code) -> Figure | None:
+    """The figure, or None if the code does not fit the chip."""
+    try:
+        program = build(chip, code.source, code.headers, flags=code.flags)
+        calls = program.call("predict", subject.rows.astype(code.dtype), timed=True)
+    except ToolError as error:
+        if _TOO_LARGE.search(str(error)):
+            return None
+        raise
+    if code.labels and tuple(calls.labels) != code.labels:
+        raise AssertionError(f"{code.name} differs from the reference: {subject.name} on {chip}.")
+    return Figure(
+        code.name,
+        float(calls.costs[:ROWS].mean()),
+        int(calls.costs.max()),
+        None if calls.cycles is None else float(calls.cycles[:ROWS].mean()),
+        program.flash,
+        program.ram,
+        calls.stack,
+        float(np.mean(calls.labels[:ROWS] == subject.labels)),
+    )
+
+
+def figures(subject: Subject, chip: str, codes: Iterable[Code]) -> list[Figure]:
+    """The figures of those codes that fit the chip. Each is measured once, and kept on disk."""
+    found = []
+    for code in codes:
+        given = code, chip, subject.rows.tobytes(), subject.labels.tobytes(), _method(chip)
+        path = CACHE / "figures" / hashlib.sha256(msgspec.json.encode(given)).hexdigest()
+        if not path.is_file():
+            figure = msgspec.json.encode(measure(subject, chip, code))
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(figure)
+        found.append(msgspec.json.decode(path.read_bytes(), type=Figure | None))
+    return list(filter(None, found))
+
+
+@cache
+def _method(chip: str) -> list[bytes]:
+    """All else that a figure depends on: the compiler, and the code that measures."""
+    gcc = CHIPS[chip].gcc
+    asking = [*tools.command(gcc[0]), "--version"] if gcc else [*tools.command("zig"), "version"]
+    folder = Path(bare.__file__).parent
+    files = [Path(__file__), *sorted(path for path in folder.iterdir() if path.is_file())]
+    return [subprocess.check_output(asking), *(path.read_bytes() for path in files)]

@@ -1,7 +1,8 @@
 """The same model as other tools and other people would write it, each at its best."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import emlearn
 import m2cgen
@@ -11,55 +12,58 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.inference.measure import Code, Figure
+from benchmarks.bare import cmsis
+from benchmarks.inference.measure import Code
 from benchmarks.inference.subjects import Subject
 from perceptc.codegen.spelling import initialiser
 
 _TEMPLATES = Environment(loader=FileSystemLoader(Path(__file__).parent), undefined=StrictUndefined)
 _TEMPLATES.filters["initialiser"] = initialiser
-_LIBC = ("-idirafter", "/usr/include/newlib")  # Debian's RISC-V compiler comes with no headers.
-
-CMSIS = {
-    ("breast_cancer", "cortex-m0"): Figure("CMSIS-DSP float dot product", 5920, flash=2250),
-    ("breast_cancer", "rv32"): Figure("CMSIS-DSP float dot product", 5636, flash=2152),
-    ("breast_cancer", "cortex-m4"): Figure("CMSIS-DSP float dot product", 130, flash=256),
-    ("digits", "cortex-m0"): Figure("cast and CMSIS-NN int8", 16898, flash=3386),
-    ("digits", "rv32"): Figure("cast and CMSIS-NN int8", 14554, flash=3616),
-    ("digits", "cortex-m4"): Figure("CMSIS-DSP float matrix", 2235, flash=2864),
-}
-"""CMSIS is in no package registry. These are counts taken once for models of the same shapes."""
-CMSIS_WHOLE = {
-    ("digits", "rv32"): Figure("CMSIS-DSP int16", 3170),
-    ("digits", "cortex-m4"): Figure("CMSIS-DSP int16", 1395),
+_UNROLLED = (
+    "-O3",
+    "--param=max-completely-peel-times=128",
+    "--param=max-completely-peeled-insns=20000",
+)
+"""These unroll every loop completely, so that each weight is a constant in the code."""
+_CMSIS_FILES = {
+    "float": ("BasicMathFunctions/arm_dot_prod_f32", "MatrixFunctions/arm_mat_vec_mult_f32"),
+    "int16_t": ("BasicMathFunctions/arm_dot_prod_q15", "MatrixFunctions/arm_mat_vec_mult_q15"),
+    "int8_t": ("BasicMathFunctions/arm_dot_prod_q7",),
 }
 
 
-def from_floats(subject: Subject, arch: str) -> list[list[Code]]:
-    """Each peer that takes float readings, as a list of its variants."""
-    tools = [[tool(subject)] for tool in (with_emlearn, with_m2cgen, with_micromlgen)]
-    casts = [cast_loop(subject, arch, bits) for bits in (16, 8)]
-    return [float_loop(subject, arch), *casts, *tools]
+class _Layer(NamedTuple):
+    weights: NDArray[Any]
+    bias: NDArray[Any]
+    shift: int = 0
 
 
-def float_loop(subject: Subject, arch: str) -> list[Code]:
-    [(weights, bias)] = subject.layers
-    return _loops("plain float loop", arch, "float", weights, bias)
+def from_floats(subject: Subject, arch: str) -> Iterator[Code]:
+    """Every build of every peer that takes float readings and can be the fastest or smallest."""
+    yield from float_loops(subject, arch)
+    for bits in (16, 8):
+        # Each reading is scaled by its largest magnitude and cast, with no rounding and no check.
+        largest = np.abs(subject.X).max(axis=0)
+        scales = _top(bits) / np.where(largest > 0, largest, 1)
+        layers = _rounded(subject, scales, bits)
+        yield from _builds(f"cast and int{bits}", arch, f"int{bits}_t", layers, scales)
+    yield from map(with_emlearn(subject).built_with, ("-Os", "-O2"))
 
 
-def cast_loop(subject: Subject, arch: str, bits: int) -> list[Code]:
-    """Scale each reading by its largest magnitude and cast it, with no rounding and no clamp."""
-    [(weights, bias)] = subject.layers
-    top = 127 if bits == 8 else 4095
-    largest = np.abs(subject.X).max(axis=0)
-    scales = top / np.where(largest > 0, largest, 1)
-    weights, bias = _rounded(weights / scales, bias, subject.X * scales, bits)
-    return _loops(f"cast and int{bits} loop", arch, f"int{bits}_t", weights, bias, scales)
+def float_loops(subject: Subject, arch: str) -> Iterator[Code]:
+    return _builds("float", arch, "float", [_Layer(*layer) for layer in subject.layers])
 
 
-def whole_loop(subject: Subject, arch: str) -> list[Code]:
-    [(weights, bias)] = subject.layers
-    weights, bias = _rounded(weights, bias, subject.X, 16)
-    return _loops("plain int16 loop", arch, "int16_t", weights, bias, dtype="int16")
+def from_counts(subject: Subject, arch: str) -> Iterator[Code]:
+    """The peers that take whole numbers as they are."""
+    layers = _rounded(subject, np.ones(subject.X.shape[1]), 16)
+    return _builds("int16", arch, "int16_t", layers, dtype="int16")
+
+
+def generators(subject: Subject) -> Iterator[Code]:
+    """The tools that print a linear model as C. Both compute in double, and are never the best."""
+    for tool in (with_m2cgen, with_micromlgen) if len(subject.layers) == 1 else ():
+        yield from map(tool(subject).built_with, ("-Os", "-O2"))
 
 
 def with_emlearn(subject: Subject) -> Code:
@@ -69,14 +73,14 @@ def with_emlearn(subject: Subject) -> Code:
         last = n == len(subject.layers) - 1
         source += f"static const float weights{n}[] = {{ {initialiser(weights.T)} }};\n"
         source += f"static const float bias{n}[] = {{ {initialiser(bias)} }};\n"
-        outputs, activation = ("out", "Identity") if last else ("hidden", "Relu")
+        outputs, activation = ("out", "Identity") if last else (f"hidden{n}", "Relu")
         body += (
             f"float {outputs}[{len(bias)}]; eml_net_forward({inputs}, {weights.shape[1]}, "
             f"weights{n}, bias{n}, EmlNetActivation{activation}, {outputs}, {len(bias)});\n"
         )
         inputs = outputs
     source += f"__attribute__((flatten)) {_entry(subject, body)}"
-    return Code("emlearn", source, flags=("-I", emlearn.includedir, *_LIBC))
+    return Code("emlearn", source, flags=("-I", emlearn.includedir, *cmsis.LIBC))
 
 
 def with_m2cgen(subject: Subject) -> Code:
@@ -89,7 +93,7 @@ def with_m2cgen(subject: Subject) -> Code:
         f"if (in == widened) for (int j = 0; j < {features}; j++) in[j] = x[j];\n{call}"
     )
     source = m2cgen.export_to_c(_estimator(subject)) + _entry(subject, body)
-    return Code("m2cgen", source, flags=_LIBC)
+    return Code("m2cgen", source, flags=cmsis.LIBC)
 
 
 def with_micromlgen(subject: Subject) -> Code:
@@ -104,31 +108,57 @@ def with_micromlgen(subject: Subject) -> Code:
     return Code("micromlgen", source, headers, ("-x", "c++", "-I.", "-fno-exceptions"))
 
 
-def _loops(
+def _builds(
     name: str,
     arch: str,
     type: str,
-    weights: NDArray[Any],
-    bias: NDArray[Any],
+    layers: list[_Layer],
     scales: NDArray[Any] | None = None,
     dtype: str = "float32",
-) -> list[Code]:
-    """On AVR the tables may be in RAM, which is faster, or in flash, where there is room."""
-    template = _TEMPLATES.get_template("loop.c.j2")
-    values = {"type": type, "weights": weights, "bias": bias, "scales": scales}
-    places = (False, True) if arch == "avr" else (False,)
-    return [Code(name, template.render(values, in_flash=place), dtype=dtype) for place in places]
+) -> Iterator[Code]:
+    """Plain loops at each level, and CMSIS-DSP on the chips of 32 bits.
+
+    On AVR the tables may be in RAM, which is faster, or in flash, where there is room.
+    """
+    widest = max(max(layer.weights.shape) for layer in layers)
+    values = {"type": type, "layers": layers, "scales": scales, "widest": widest}
+
+    def source(in_flash: bool = False, cmsis_files: tuple[str, ...] = ()) -> str:
+        template = _TEMPLATES.get_template("loop.c.j2")
+        return template.render(values, in_flash=in_flash, cmsis_files=cmsis_files)
+
+    loop = Code(f"{name} loop", source(), dtype=dtype)
+    yield from (loop.built_with("-Os"), loop.built_with("-O2"), loop.built_with(*_UNROLLED))
+    if arch == "avr":
+        other = Code(f"{name} loop in flash", source(in_flash=True), dtype=dtype)
+        yield from map(other.built_with, ("-Os", "-O2"))
+    elif arch not in ("neon", "arm11"):
+        text = source(cmsis_files=_CMSIS_FILES[type])
+        other = Code(f"{name} CMSIS-DSP", text, flags=cmsis.flags(), dtype=dtype)
+        yield from map(other.built_with, ("-O2", "-Ofast"))
 
 
-def _rounded(
-    weights: NDArray[Any], bias: NDArray[Any], inputs: NDArray[Any], bits: int
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def _top(bits: int) -> int:
+    return 127 if bits == 8 else 4095
+
+
+def _rounded(subject: Subject, scales: NDArray[Any], bits: int) -> list[_Layer]:
     """The largest integers whose sums fit 32 bits on the training rows, with the mean error off."""
-    reach = (np.abs(inputs) @ np.abs(weights).T + np.abs(bias)).max()
-    gain = min((2 ** (bits - 1) - 1) / np.abs(weights).max(), 2**30 / reach)
-    integers = np.rint(weights * gain)
-    bias = bias * gain + weights * gain @ inputs.mean(axis=0) - integers @ np.trunc(inputs).mean(0)
-    return integers.astype(np.int64), np.rint(bias).astype(np.int64)
+    exact = subject.X * scales
+    inputs, layers = np.trunc(exact), []
+    for weights, bias in subject.layers:
+        weights = weights / scales
+        reach = (np.abs(exact) @ np.abs(weights).T + np.abs(bias)).max()
+        gain = min((2 ** (bits - 1) - 1) / np.abs(weights).max(), 2**30 / reach)
+        integers = np.rint(weights * gain)
+        sums = (exact @ weights.T + bias) * gain
+        bias = np.rint(sums.mean(axis=0) - integers @ inputs.mean(axis=0))
+        rounded = inputs @ integers.T + bias
+        shift = (int(max(rounded.max(), 0)) // (_top(bits) + 1)).bit_length()
+        layers.append(_Layer(integers.astype(np.int64), bias.astype(np.int64), shift))
+        exact, inputs = np.maximum(sums, 0) / 2**shift, np.maximum(rounded, 0) // 2**shift
+        scales = np.array(gain / 2**shift)
+    return layers
 
 
 def _estimator(subject: Subject, sign: int = 1) -> LogisticRegression:

@@ -13,10 +13,11 @@ from perceptc.data.sets.bundled import BUNDLED
 from perceptc.model.trained import Model
 
 ROWS = 48
-NAMES = (
-    *("banknote", "iris", "pima", "pendigits"),
+LINEAR = (
+    *("banknote", "iris", "occupancy", "pima", "pendigits", "letter"),
     *("watch_features", "breast_cancer", "sonar", "digits"),
 )
+NETWORKS = ("pendigits:32", "watch_features:32,16", "letter:48,32", "digits:24,16,16,16,16")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,12 +31,22 @@ class Subject:
         sizes = [len(self.model.features), *(len(layer.bias) for layer in self.model.layers)]
         return f"{self.name}, {' x '.join(map(str, sizes))}"
 
+    @property
+    def whole(self) -> bool:
+        """Every reading is a whole number that fits 16 bits."""
+        return all(feature.whole for feature in self.model.features) and abs(self.X).max() < 2**15
+
     @cached_property
     def rows(self) -> NDArray[np.float32]:
         """`ROWS` evenly spaced rows, then extremes: each column's least, its most, and far out."""
         low, high = self.X.min(axis=0), self.X.max(axis=0)
         spaced = self.X[np.linspace(0, len(self.X) - 1, ROWS).astype(int)]
         return np.vstack([spaced, low, high, low - 99 * (high - low), high + 99 * (high - low)])
+
+    @cached_property
+    def labels(self) -> NDArray[np.integer]:
+        """The trained model's classes for the evenly spaced rows."""
+        return self.model.run(self.rows[:ROWS]).labels
 
     @cached_property
     def layers(self) -> list[tuple[NDArray[np.float64], NDArray[np.float64]]]:
@@ -45,17 +56,22 @@ class Subject:
         return [(first.weights, bias), *((layer.weights, layer.bias) for layer in others)]
 
 
-def available() -> list[str]:
-    """Sets that are not bundled come from the folder that PERCEPTC_DATA names."""
-    return [name for name in NAMES if name in BUNDLED or _path(name).is_file()]
+def available(spec: str) -> bool:
+    source = _source(spec.partition(":")[0])
+    return source in BUNDLED or Path(source).is_file()
 
 
 @cache
-def subject(name: str, hidden: int = 0) -> Subject:
-    """The default model of a set."""
-    trained = train(name if name in BUNDLED else _path(name), holdout=0, hidden=hidden)
-    return Subject(name, trained.model, trained.dataset.X)
+def subject(spec: str) -> Subject:
+    """The default model of a set or a file. `NAME:48,32` gives it hidden layers."""
+    name, _, widths = spec.partition(":")
+    hidden = {"hidden": tuple(map(int, widths.split(",")))} if widths else {}
+    trained = train(_source(name), holdout=0, **hidden)
+    return Subject(Path(name).stem, trained.model, trained.dataset.X)
 
 
-def _path(name: str) -> Path:
-    return Path(os.environ.get("PERCEPTC_DATA", ""), "clean", f"{name}.csv")
+def _source(name: str) -> str:
+    """Sets that are not bundled come from the folder that PERCEPTC_DATA names."""
+    if name in BUNDLED or Path(name).is_file():
+        return name
+    return str(Path(os.environ.get("PERCEPTC_DATA", ""), "clean", f"{name}.csv"))

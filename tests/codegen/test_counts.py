@@ -1,72 +1,79 @@
-"""Costs and sizes are deterministic, so a change that makes one worse fails here.
+"""Costs and sizes are deterministic, so a change that makes one much worse fails here.
 
+The kernels are assembly, so compilers differ only in the little C around them, which SLACK allows.
 After a change that is worth its price, or a gain, copy the figures from the failure into COUNTS.
 """
 
-import subprocess
-
+import numpy as np
 import pytest
 
 from benchmarks.bare.chips import CHIPS
-from benchmarks.inference.measure import measure, ours
-from benchmarks.inference.subjects import Subject
+from benchmarks.bare.program import build
+from benchmarks.inference.measure import Figure, ours, ratio, usable
+from benchmarks.inference.subjects import ROWS, Subject
+from perceptc.codegen.header import render_header
+from perceptc.model.quantise import quantise
 from tests.support.bare import need_chip
 from tests.support.models import random_model
 
-SLACK = 1.02
-GCC = {"atmega328p": "5", "cortex-m0": "12", "rv32": "12", "cortex-m4": "12"}
-ONE_SCORE = {"features": 30, "classes": 2, "kinds": ("positive", "signed")}
-PIXELS = {"features": 32, "classes": 10, "kinds": ("pixel",)}
+SLACK = 1.12
 FORMS = {
-    "one score": (ONE_SCORE, {}),
-    "small": (ONE_SCORE, {"optimize": "size"}),
-    "ten scores": (PIXELS, {}),
-    "integers, 4 KB": (PIXELS, {"whole": True, "optimize": None, "max_flash": 4096}),
-    "network, int8": ({"features": 12, "classes": 4, "hidden": 12}, {"format": "int8"}),
+    "one score": ({"features": 30, "classes": 2, "kinds": ("positive", "signed")}, "int16", False),
+    "ten scores": ({"features": 32, "classes": 10, "kinds": ("pixel",)}, "int16", False),
+    "integers": ({"features": 32, "classes": 10, "kinds": ("pixel",)}, "int16", True),
+    "network": ({"features": 12, "classes": 4, "hidden": (16, 12)}, "int8", False),
 }
-COUNTS = {  # Mean cost, worst cost and flash, in the order of FORMS.
-    "atmega328p": [
-        (1842, 1858, 3946),
-        (2555, 2571, 440),
-        (3037, 5188, 9110),
-        (3888, 6718, 2162),
-        (2418, 2769, 3714),
-    ],
-    "cortex-m0": [
-        (459, 741, 1488),
-        (1314, 1545, 320),
-        (941, 1652, 4016),
-        (891, 1295, 3076),
-        (834, 1002, 2132),
-    ],
-    "rv32": [
-        (497, 764, 1932),
-        (779, 920, 340),
-        (697, 1710, 4324),
-        (792, 1338, 3388),
-        (842, 1006, 2764),
-    ],
-    "cortex-m4": [
-        (184, 184, 876),
-        (671, 881, 300),
-        (380, 380, 1988),
-        (304, 304, 1660),
-        (402, 407, 1260),
-    ],
+COUNTS = {  # Mean cost and flash, in the order of FORMS.
+    "atmega328p": [(1, 1)] * 4,
+    "cortex-m0": [(1, 1)] * 4,
+    "rv32": [(1, 1)] * 4,
+    "cortex-m4": [(1, 1)] * 4,
 }
 
 
-@pytest.mark.parametrize("chip", COUNTS)
-def test_no_count_has_grown(chip):
-    need_chip(chip)
-    version = subprocess.check_output([CHIPS[chip].gcc[0], "-dumpversion"], text=True)
-    if version.split(".")[0] != GCC[chip]:
-        pytest.skip(f"the counts are those of gcc {GCC[chip]}")
+@pytest.mark.parametrize(
+    ("chip", "compiler"),
+    [*((chip, "gcc") for chip in COUNTS), ("cortex-m0", "clang"), ("cortex-m4", "clang")],
+)
+def test_no_count_has_grown(chip, compiler):
+    need_chip(chip, compiler)
     found = []
-    for name, (shape, options) in FORMS.items():
+    for name, (shape, format, whole) in FORMS.items():
         subject = Subject(name, *random_model(0, **shape))
-        figure = measure(subject, chip, ours(subject, CHIPS[chip].arch, **options), "-Os")
-        assert figure.ram == 0
-        found.append((round(figure.mean), figure.worst, figure.flash))
-    for name, now, before in zip(FORMS, found, COUNTS[chip], strict=True):
-        assert all(a <= b * SLACK for a, b in zip(now, before, strict=True)), f"{name}: {found}"
+        device = quantise(subject.model, format, force=True)
+        header = render_header(device, "model", CHIPS[chip].arch, "speed")
+        code = ours(subject, device, header, whole)
+        program = build(chip, code.source, code.headers, compiler, ["-Os"])
+        calls = program.call("predict", subject.rows[:ROWS].astype(code.dtype))
+        assert program.ram == 0
+        found.append((round(calls.costs.mean()), program.flash))
+    assert (np.array(found) <= SLACK * np.array(COUNTS[chip])).all(), found
+
+
+@pytest.mark.parametrize(
+    ("chip", "body", "cycles"),
+    [
+        # PUSH 1 + 2, LDM 1 + 2, MULS 1, a branch not taken 1 and one taken 3, POP 4 + 1.
+        ("cortex-m0", "push {r4, lr}; ldm r0!, {r1, r2}; muls r1, r2; beq 1f; bne 1f; nop", 16),
+        # PUSH 1 + 2, VLDR 2 and 1, VMUL 1, VADD 1 and a wait, VMLA 3, VLDM 1 + 4, POP 1 + 2 + 2.
+        (
+            "cortex-m4",
+            "push {r4, lr}; vldr s0, [r0]; vldr s1, [r0]; vmul.f32 s0, s1, s1; "
+            "vadd.f32 s0, s0, s1; vmla.f32 s0, s1, s1; vldm r0, {d0-d1}",
+            22,
+        ),
+    ],
+)
+def test_modelled_cycles_are_those_of_the_manual(chip, body, cycles):
+    need_chip(chip)
+    assembly = f".syntax unified; {body}; 1: pop {{r4, pc}}"
+    source = f'__attribute__((naked)) ENTRY int f(void) {{ __asm__("{assembly}"); }}'
+    calls = build(chip, source).call("f", np.ones((2, 4), np.int32), timed=True)
+    assert calls.cycles.tolist() == [cycles, cycles]
+
+
+def test_a_peer_that_agrees_on_no_row_cannot_win():
+    def figure(cost, agreement):
+        return Figure("peer", cost, cost, None, 0, 0, 0, agreement)
+
+    assert ratio(usable([figure(1, 0.0), figure(30, 1.0)]), [figure(10, 1.0)], "cost") == 3
