@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Literal
 
-from perceptc.codegen.kernels.base import Input, Job, Kernel
+from perceptc.codegen.kernels.base import MOST_UNROLLED, Input, Job, Kernel
 from perceptc.codegen.kernels.blocks import batches
 from perceptc.codegen.kernels.listing import Listing, label
 
@@ -44,6 +44,10 @@ class Routine(Listing):
 
     def op(self, text: str, remark: str = "") -> None:
         self.add(text, self.instruction_bytes, remark=remark)
+
+    def short(self, text: str, remark: str = "") -> None:
+        """An instruction that is known to have an encoding of two bytes in Thumb."""
+        self.add(text, 2, remark=remark)
 
     def new_label(self, name: str) -> str:
         self._labels += 1
@@ -90,7 +94,7 @@ class Routine(Listing):
         return Kernel(self.job, "arm", self.cost, flash, self.stack + 4 * pushed, values, unrolled)
 
     def _registers(self) -> list[str]:
-        named = set(re.findall(r"\w+", " ".join({line.text for line in self.lines})))
+        named = set(re.findall(r"[\w.]+", " ".join({line.text for line in self.lines})))
         if "bl" in named:
             named.add("lr")
         floats = [FLOAT.index(name) for name in named.intersection(FLOAT)]
@@ -107,17 +111,20 @@ class Stream:
 
     def next(self) -> str:
         """The register that holds the next word. It must be used before the next is asked for."""
-        self.reserve(1)
+        self.hold(1)
         self._taken += 1
         text = load(self.base, self.registers[: self._taken])
         self.code.lines[self._line] = replace(self.code.lines[self._line], text=f"    {text}")
         return self.registers[self._taken - 1]
 
-    def reserve(self, words: int) -> None:
-        """Make sure that the next `words` words are loaded by now."""
+    def hold(self, words: int) -> bool:
+        """Have the next `words` words loaded by now. False if the registers are too few."""
+        if words > len(self.registers):
+            return False
         if self._taken + words > len(self.registers):
             self._line, self._taken = len(self.code.lines), 0
             self.code.op("")  # `next` fills in the load, as it learns which words are wanted.
+        return True
 
     def close(self) -> None:
         """Load the next word anew, because the registers are about to be used otherwise."""
@@ -156,7 +163,7 @@ def word(value: float) -> int:
     return (int(value) + 2**31) % 2**32 - 2**31
 
 
-def listed(registers: Sequence[str]) -> str:
+def braces(registers: Sequence[str]) -> str:
     if len(registers) > 1 and registers[0] in FLOAT:
         return f"{{{registers[0]}-{registers[-1]}}}"
     return f"{{{', '.join(registers)}}}"
@@ -173,10 +180,10 @@ def store(base: str, registers: Sequence[str]) -> str:
 
 def _transfer(kind: str, base: str, registers: Sequence[str]) -> str:
     if registers[0] in FLOAT:
-        return f"v{kind}mia {base}!, {listed(registers)}"
+        return f"v{kind}mia {base}!, {braces(registers)}"
     if len(registers) == 1 and registers[0] not in CORE[:8]:  # LDM takes no high register alone.
         return f"{kind}r {registers[0]}, [{base}], #4"
-    return f"{kind}m {base}!, {listed(registers)}"
+    return f"{kind}m {base}!, {braces(registers)}"
 
 
 def runs(inputs: Sequence[Input], most: int) -> Iterator[Sequence[Input]]:
@@ -185,9 +192,9 @@ def runs(inputs: Sequence[Input], most: int) -> Iterator[Sequence[Input]]:
         yield from batches([each for _, each in run], most)
 
 
-def too_large(job: Job, weight_bytes: int, rows_at_once: int) -> bool:
-    """Its weights alone are past the budget, or it has more blocks than a loop can count."""
-    return weight_bytes * job.products > job.budget or job.rows > MOST_BLOCKS * rows_at_once
+def may_unroll(job: Job, weight_bytes: int) -> bool:
+    """Its weights are within the budget, and a sweep of five sums is not too long to cache."""
+    return weight_bytes * job.products <= job.budget and 5 * len(job.inputs) <= MOST_UNROLLED
 
 
 def often_zero(each: Input, test: int, work: int) -> bool:

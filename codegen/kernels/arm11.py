@@ -8,7 +8,7 @@ from perceptc.codegen.kernels import cortex_m4
 ARCHITECTURE = replace(
     cortex_m4.ARCHITECTURE,
     title="ARM11",
-    kernels=partial(cortex_m4.kernels, scaled_vcvt=False),
+    kernels=partial(cortex_m4.kernels, armv7=False),
     guard=cortex_m4.DSP_AND_FPU,
     step_bytes=4,
 )

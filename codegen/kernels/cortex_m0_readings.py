@@ -6,8 +6,7 @@ from perceptc.codegen.kernels import arm
 from perceptc.codegen.kernels.arm import Constants, Routine
 from perceptc.codegen.kernels.base import Input
 from perceptc.codegen.kernels.listing import Listing, label
-
-REJECT, DONE = label("reject"), label("done")
+from perceptc.codegen.kernels.thumb import DONE, REJECT
 
 _REACH = 250  # Of a conditional branch, in bytes, with a margin for the pipeline's offset.
 _LONGEST_DETOUR = 16  # The bytes of one reading's detours.

@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptc.codegen.kernels import arm, cortex_m4_float
-from perceptc.codegen.kernels.arm import Constants, Routine, Stream, listed
-from perceptc.codegen.kernels.base import MOST_UNROLLED, Architecture, Job, Kernel
+from perceptc.codegen.kernels.arm import Constants, Routine, Stream, braces
+from perceptc.codegen.kernels.base import Architecture, Job, Kernel
 from perceptc.codegen.kernels.blocks import passes
+from perceptc.codegen.kernels.cortex_m4_loops import each_input, each_row, fits
 from perceptc.codegen.kernels.cortex_m4_readings import pairs
-from perceptc.codegen.kernels.listing import label
 
 _FRAME_POINTERS = ["r7", "r11"]  # A compiler may need these, so the kernels save them.
 _FREE = arm.CORE[2:]
@@ -24,47 +24,49 @@ _SUMS_WHILE_CONVERTING = ("r4", "r5", "r6", "r8", "r10", "r12")
 _MOST_SUMS = 5
 
 
-def kernels(job: Job, scaled_vcvt: bool = True) -> Iterator[Kernel]:
-    """`scaled_vcvt` says that VCVT can multiply by a power of two, as it can from ARMv7 on."""
+def kernels(job: Job, armv7: bool = True) -> Iterator[Kernel]:
+    """Before ARMv7, VCVT cannot scale, and there is no Thumb-2 to make a loop small."""
     if job.source == "sums":
         return
     if not job.fixed:
-        yield from cortex_m4_float.kernels(job)
+        yield from cortex_m4_float.kernels(job, armv7)
         return
-    if not job.conversions:
+    if not job.conversions and armv7 and fits(job):
         yield _looped_layer(job)
-    if arm.too_large(job, 2, _MOST_SUMS) or len(job.inputs) * _MOST_SUMS > MOST_UNROLLED:
+    if not arm.may_unroll(job, weight_bytes=2) or job.rows > arm.MOST_BLOCKS * _MOST_SUMS:
         return
     if not job.layer:
-        yield _convert(job, scaled_vcvt)
+        yield _convert(job, armv7)
     elif not job.conversions:
         yield _layer(job)
     elif job.rows <= len(_SUMS_WHILE_CONVERTING) and not job.relu:
-        yield _convert_and_multiply(job, scaled_vcvt)
+        yield _convert_and_multiply(job, armv7)
 
 
-def _convert(job: Job, scaled_vcvt: bool) -> Kernel:
+def _convert(job: Job, armv7: bool) -> Kernel:
     code = Routine(job, 4)
-    constants = Constants(code, ["r12", "lr"])
+    constants = Constants(code, ["lr"])
     packed, left = ["r4", "r5", "r6", "r8", "r10"], -(-len(job.inputs) // 2)
-    with _checking(code):
-        for pair in pairs(code, constants, packed, "r3", scaled_vcvt):
+    with _checking(code, fpscr="r12"):
+        for pair in pairs(code, constants, packed, "r3", armv7):
             left -= 1
             if pair == packed[-1] or not left:
                 code.op(arm.store("r2", packed[: packed.index(pair) + 1]))
     return code.kernel("Converts the readings to integers, and packs two in a word.", "flag")
 
 
-def _convert_and_multiply(job: Job, scaled_vcvt: bool) -> Kernel:
+def _convert_and_multiply(job: Job, armv7: bool) -> Kernel:
     assert job.layer
     code, sums = Routine(job, 4), _SUMS_WHILE_CONVERTING[: job.rows]
     spare = [name for name in _FREE[2:] if name not in sums]
-    if job.products <= 16:  # It would not pay to save more registers.
-        spare = [name for name in spare if name not in _FRAME_POINTERS][:4]
+    saved, fpscr = _FRAME_POINTERS, None
+    if job.products <= 32 and job.rows <= 4:  # It would not pay to save more registers.
+        spare = [name for name in spare if name not in (*_FRAME_POINTERS, "r12")][:3]
+        saved, fpscr = [], "r12"
     constants = Constants(code, spare)
-    with _checking(code, [name for name in spare if name in _FRAME_POINTERS]):
+    with _checking(code, saved, fpscr):
         constants.take_into(sums, [job.layer.bias.tolist()], "The biases.")
-        converted = pairs(code, constants, ["r2"], "r3", scaled_vcvt)
+        converted = pairs(code, constants, ["r2"], "r3", armv7)
         for pair, column in zip(converted, _packed(job.layer.weights).T, strict=True):
             for sum, weights in zip(sums, column, strict=True):
                 code.op(f"smlad {sum}, {pair}, {constants.take(weights)}, {sum}")
@@ -110,36 +112,23 @@ def _layer(job: Job) -> Kernel:
 def _looped_layer(job: Job) -> Kernel:
     """The smallest form: one sum at a time, from weights that take no more bytes than they must."""
     assert job.layer
-    code, each_row, each_word = Routine(job, 4), label("row"), label("word")
-    in_bytes = job.format == "int8"
+    code, in_bytes = Routine(job, 4), job.format == "int8"
     words = _packed_bytes(job.layer.weights) if in_bytes else _packed(job.layer.weights)
-    code.table.append([words.shape[1] << 16 | job.rows])
     code.table += np.column_stack([job.layer.bias, words]).tolist()
-    with _checking(code):
-        code.op("ldm r1!, {r3}", "The words of a row's weights in the high half, and the rows.")
-        with code.runs(job.rows):
-            code.place(each_row)
-            code.op("ldm r1!, {r4}", "The bias.")
-            code.op("mov r12, r0")
-            code.op("lsr lr, r3, #16")
-            with code.runs(words.shape[1]):
-                code.place(each_word)
-                code.op("ldm r1!, {r5}")
-                if in_bytes:
-                    code.op("ldm r12!, {r8, r10}")
-                    code.op("sxtb16 r6, r5")
-                    code.op("smlad r4, r8, r6, r4")
-                    code.op("sxtb16 r6, r5, ror #8")
-                    code.op("smlad r4, r10, r6, r4")
-                else:
-                    code.op("ldr r6, [r12], #4")
-                    code.op("smlad r4, r6, r5, r4")
-                code.op("subs lr, #1")
-                code.op(f"bne {each_word}")
-            _store(code, ["r4"])
-            code.op("subs r3, #1")
-            code.op("lsls r5, r3, #16")
-            code.op(f"bne {each_row}")
+    with _checking(code), each_row(code, words.shape[1] * (8 if in_bytes else 4)):
+        code.short("ldm r1!, {r4}", "The bias.")
+        with each_input(code, words.shape[1]) as inputs:
+            code.op("ldr lr, [r1], #4")
+            if in_bytes:
+                code.op(f"ldm {inputs}!, {{r6, r8}}")
+                code.op("sxtb16 r10, lr")
+                code.op("smlad r4, r6, r10, r4")
+                code.op("sxtb16 r10, lr, ror #8")
+                code.op("smlad r4, r8, r10, r4")
+            else:
+                code.short(f"ldm {inputs}!, {{r6}}")
+                code.op("smlad r4, r6, lr, r4")
+        _store(code, ["r4"])
     about = "A layer, one sum at a time. Each row of the table is a bias and packed weights."
     return code.kernel(about, "flag" if job.relu else "none", unrolled=False)
 
@@ -156,16 +145,19 @@ def _store(code: Routine, sums: Sequence[str]) -> None:
 
 
 @contextmanager
-def _checking(code: Routine, saved: Sequence[str] = ()) -> Iterator[None]:
-    """Save registers and clear the flags. At the end, bit 27 of r0 is set for an invalid row."""
+def _checking(code: Routine, saved: Sequence[str] = (), fpscr: str | None = None) -> Iterator[None]:
+    """Save registers and clear the flags. At the end, bit 27 of r0 is set for an invalid row.
+
+    The caller's FPSCR waits in the register `fpscr`, or else on the stack.
+    """
     job = code.job
     code.saved = list(saved)
-    pushed = ["r3"] * job.reads_floats + code.saved
+    pushed = ["r3"] * (job.reads_floats and not fpscr) + code.saved
     code.stack += 4 * len(pushed)
     if job.reads_floats:
-        code.op("vmrs r3, fpscr", "The caller's flags are given back at the end.")
+        code.op(f"vmrs {fpscr or 'r3'}, fpscr", "The caller's flags are given back at the end.")
     if pushed:
-        code.op(f"push {listed(pushed)}")
+        code.op(f"push {braces(pushed)}")
     if job.returns_bool:
         code.op("movs r3, #0")
         code.op("msr apsr_nzcvq, r3")
@@ -178,9 +170,9 @@ def _checking(code: Routine, saved: Sequence[str] = ()) -> Iterator[None]:
         code.op("vmrs r3, fpscr", "IOC: a reading was NaN, or too large for VCVT.")
         code.op("orr r0, r0, r3, lsl #27")
     if pushed:
-        code.op(f"pop {listed(pushed)}")
+        code.op(f"pop {braces(pushed)}")
     if job.reads_floats:
-        code.op("vmsr fpscr, r3")
+        code.op(f"vmsr fpscr, {fpscr or 'r3'}")
 
 
 def _packed(weights: NDArray[Any]) -> NDArray[np.int32]:
@@ -204,7 +196,7 @@ DSP_AND_FPU = (
 ARCHITECTURE = Architecture(
     "Cortex-M4",
     kernels,
-    guard=f"{DSP_AND_FPU} && \\\n    __ARM_ARCH >= 7",
+    guard=f"{DSP_AND_FPU} && \\\n    __ARM_ARCH >= 7 && defined(__thumb2__)",
     q_bytes=2,
     q_lanes=4,
     step_cost=0.8,

@@ -3,19 +3,27 @@
 from collections.abc import Iterator, Sequence
 from math import sqrt
 
+import numpy as np
+
 from perceptc.codegen.kernels import arm
-from perceptc.codegen.kernels.arm import Constants, Routine, Verdict
+from perceptc.codegen.kernels.arm import Constants, Routine
 from perceptc.codegen.kernels.base import MOST_UNROLLED, Job, Kernel
 from perceptc.codegen.kernels.blocks import Passes, passes
+from perceptc.codegen.kernels.cortex_m4_loops import each_input, each_row, fits
 
+_ABOUT = "A layer. VMLA rounds each product before it adds, so it is not a fused multiply-add."
 _MOST_SUMS = 12
 _MOST_SUMS_IN_LOWER_HALF = 4  # To use s16 to s31, a function must first save them.
 
 
-def kernels(job: Job) -> Iterator[Kernel]:
-    """A layer that checks its own sums."""
+def kernels(job: Job, armv7: bool) -> Iterator[Kernel]:
+    """Layers that check their own sums."""
+    if not job.checks_finite:
+        return
+    if armv7 and fits(job):
+        yield _looped(job)
     unrolled = len(job.inputs) * min(job.rows, _MOST_SUMS)
-    if job.checks_finite and unrolled <= MOST_UNROLLED and job.rows <= arm.MOST_BLOCKS * _MOST_SUMS:
+    if unrolled <= MOST_UNROLLED and job.rows <= arm.MOST_BLOCKS * _MOST_SUMS:
         yield _few_sums(job) if job.rows <= _MOST_SUMS and not job.relu else _many_sums(job)
 
 
@@ -24,10 +32,44 @@ def _few_sums(job: Job) -> Kernel:
     code = Routine(job, 4)
     (group,) = passes(job, _MOST_SUMS)
     sums = _sweep(code, group)
-    verdict: Verdict = "score" if job.rows == 1 else "zero"
-    if verdict == "zero":
-        _check(code, sums, "r0")
-    return code.kernel("A layer. VMLA rounds each product, so it is not fused.", verdict, sums)
+    if job.rows == 1:
+        return _one_score(code)
+    _check(code, sums, "r0")
+    return code.kernel(_ABOUT, "zero", sums)
+
+
+def _one_score(code: Routine, unrolled: bool = True) -> Kernel:
+    """The C tests the bits of a lone score, for which it wants them in a core register."""
+    code.op("vmov r2, s0")
+    return code.kernel(_ABOUT, "score", ["r2"], unrolled)
+
+
+def _looped(job: Job) -> Kernel:
+    """The smallest form. It takes two inputs at a time if their number is even."""
+    assert job.layer
+    code, at_once = Routine(job, 4), 2 - len(job.inputs) % 2
+    inputs, weights = arm.FLOAT[1:][:at_once], arm.FLOAT[3:][:at_once]
+    code.table += np.column_stack([job.layer.weights, job.layer.bias]).tolist()
+    alone = job.rows == 1 and not job.relu
+    zero = "r2" if alone else "r4"
+    code.short(f"movs {zero}, #0")
+    with each_row(code, 4 * len(job.inputs)):
+        code.op(f"vmov s0, {zero}", "0 or -0, unless the row is invalid already." * (not alone))
+        with each_input(code, len(job.inputs) // at_once) as pointer:
+            code.op(arm.load(pointer, inputs))
+            code.op(arm.load("r1", weights))
+            for x, weight in zip(inputs, weights, strict=True):
+                code.op(f"vmla.f32 s0, {x}, {weight}")
+        code.op(arm.load("r1", ["s1"]))
+        code.op("vadd.f32 s0, s0, s1", "The bias.")
+        if not alone:
+            _check(code, ["s0"], "r5")
+            code.short("orrs r4, r5")
+            _store(code, ["s0"], "r5")
+    if alone:
+        return _one_score(code, unrolled=False)
+    code.short("mov r0, r4")
+    return code.kernel(_ABOUT, "zero", unrolled=False)
 
 
 def _many_sums(job: Job) -> Kernel:
@@ -44,16 +86,11 @@ def _many_sums(job: Job) -> Kernel:
             sums = _sweep(code, group)
             _check(code, sums, "r3")
             code.op("orrs r5, r3")
-            for sum in sums if job.relu else ():
-                code.op(f"vmov r3, {sum}")
-                code.op("bic r3, r3, r3, asr #31", "ReLU.")
-                code.op(arm.store("r2", ["r3"]))
-            if not job.relu:
-                code.op(arm.store("r2", sums))
+            _store(code, sums, "r3")
             code.op("subs r6, #1")
             code.op(f"bne {again}")
     code.op("mov r0, r5")
-    return code.kernel("A layer, in blocks. VMLA rounds each product, so it is not fused.", "zero")
+    return code.kernel(_ABOUT, "zero")
 
 
 def _sweep(code: Routine, group: Passes) -> Sequence[str]:
@@ -74,6 +111,16 @@ def _sweep(code: Routine, group: Passes) -> Sequence[str]:
     for sum, biases in zip(sums, group.biases.T, strict=True):
         code.op(f"vadd.f32 {sum}, {sum}, {constants.take(*biases)}", "The bias.")
     return sums
+
+
+def _store(code: Routine, sums: Sequence[str], temp: str) -> None:
+    if not code.job.relu:
+        code.op(arm.store("r2", sums))
+        return
+    for sum in sums:
+        code.op(f"vmov {temp}, {sum}")
+        code.op(f"bic {temp}, {temp}, {temp}, asr #31", "ReLU.")
+        code.op(arm.store("r2", [temp]))
 
 
 def _check(code: Routine, sums: Sequence[str], result: str) -> None:

@@ -14,7 +14,7 @@ _LONGEST_LEFT_SHIFT = 25  # After this, any count but 0 is already past every ra
 
 
 def pairs(
-    code: Routine, constants: Constants, registers: Sequence[str], temp: str, scaled_vcvt: bool
+    code: Routine, constants: Constants, registers: Sequence[str], temp: str, armv7: bool
 ) -> Iterator[str]:
     """Pack each two readings into the next of the registers, and yield that register."""
     targets = cycle(registers)
@@ -24,7 +24,7 @@ def pairs(
         for pair, floats in zip(batches(some, 2), batches(_FLOATS, 2), strict=False):
             both = [next(targets), temp][: len(pair)]
             if code.job.reads_floats:
-                _floats(code, constants, pair, floats[: len(pair)], both, scaled_vcvt)
+                _floats(code, constants, pair, floats[: len(pair)], both, armv7)
             else:
                 for each, x in zip(pair, both, strict=True):
                     _count(code, constants, each, x)
@@ -45,11 +45,12 @@ def _floats(
     pair: Sequence[Input],
     floats: Sequence[str],
     both: Sequence[str],
-    scaled_vcvt: bool,
+    armv7: bool,
 ) -> None:
-    """Where both readings convert to 16 bits and have no offset, one SSAT16 checks the two."""
-    narrow = scaled_vcvt and all(not each.offset and each.shift <= 16 for each in pair)
-    shifts = range(17) if narrow else range(33 if scaled_vcvt else 1)
+    """Where both readings' ranges fit 16 bits, they are centred and checked together."""
+    half = -code.job.low
+    narrow = armv7 and all(abs(each.offset) + half <= 2**15 and each.shift <= 16 for each in pair)
+    shifts = range(17) if narrow else range(33 if armv7 else 1)
     for each, s in zip(pair, floats, strict=True):
         shift = each.shift
         if shift not in shifts:
@@ -61,6 +62,8 @@ def _floats(
     code.op(f"vmov {', '.join([*both, *floats])}")
     if narrow and len(pair) == 2:
         _pack(code, both)
+        if offsets := pair[1].offset << 16 | pair[0].offset & 0xFFFF:
+            code.op(f"ssub16 {both[0]}, {both[0]}, {constants.take(offsets)}")
         code.op(f"ssat16 {both[0]}, #{code.job.bits}, {both[0]}")
         return
     for each, x in zip(pair, both, strict=True):
