@@ -89,14 +89,17 @@ def read_for(
     labelled: bool = False,
     *,
     aligned: bool = False,
+    new_classes: bool = False,
     progress: Progress | None = None,
     **more: Any,
 ) -> Dataset:
     """Read a model's features and, if `labelled`, what it should answer for each row.
 
     With `aligned`, which is for unlabelled reading, a damaged row keeps its place as infinities.
+    With `new_classes`, labels that the model does not have become further classes.
     """
     wanted = model if isinstance(model, Wanted) else _wanted(model)
+    wanted = replace(wanted, open_classes=True) if new_classes else wanted
     options = Options(**more)
     _check_task(wanted.task, options)
     texts = [category.column for category in wanted.categories if category]
@@ -155,7 +158,7 @@ def _wanted(model: Model) -> Wanted:
         markers=tuple(feature.markers for feature in inputs),
         task=model.task,
         label_unit=getattr(model.head, "unit", None),
-        gated=model.gate is not None,
+        open_classes=model.gate is not None,
     )
 
 
@@ -165,7 +168,7 @@ def _expected(
     """What a model should answer for each row."""
     if wanted.task == "classify":
         return answers.model_classes(
-            table, target, wanted.classes, wanted.gated, options.file_labels
+            table, target, wanted.classes, wanted.open_classes, options.file_labels
         )
     if wanted.task == "regress":
         check_unit(table, target, wanted.label_unit)

@@ -86,7 +86,7 @@ def test_folders_may_say_which_files_are_faulty(file, tmp_path):
 
 
 def test_a_gate_is_tested_on_classes_that_the_model_lacks(file, read):
-    model = wanted(read(csv_text(a=A, label=["p", "q"] * 30)), gated=True)
+    model = wanted(read(csv_text(a=A, label=["p", "q"] * 30)), open_classes=True)
     data = read_for(model, file("a,label\n1.5,q\n2.5,new\n"), True)
     assert (data.classes, data.y.tolist()) == (("p", "q", "new"), [1, 2])
     with pytest.raises(InputError, match="no label column"):

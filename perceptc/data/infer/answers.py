@@ -63,11 +63,11 @@ def training_classes(table: Table, column: int | None, options: Options) -> Answ
 
 
 def model_classes(
-    table: Table, column: int | None, classes: tuple[Label, ...], gated: bool, by_file: bool
+    table: Table, column: int | None, classes: tuple[Label, ...], open_classes: bool, by_file: bool
 ) -> Answers:
     """Find each row's label, from a column or else its file's name, among a model's classes.
 
-    If the model is `gated`, labels that it does not know become further classes.
+    With `open_classes`, labels that the model does not know become further classes.
     `by_file` says that the user asked for the names of the files.
     """
     known = [str(label) for label in classes]
@@ -75,7 +75,7 @@ def model_classes(
     indices = indices_in(known, values.texts)
     strangers = [text for text, at in zip(values.texts, indices, strict=True) if at < 0]
     # A file of unlabelled rows must not pass for a class that is named after it.
-    if gated and (column is not None or len(strangers) < len(indices) or by_file):
+    if open_classes and (column is not None or len(strangers) < len(indices) or by_file):
         classes, indices = (*classes, *strangers), indices_in(known + strangers, values.texts)
     elif strangers:
         where = "the file name, as there is no label column"

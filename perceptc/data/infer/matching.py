@@ -29,8 +29,8 @@ class Wanted:
     """Those of each feature."""
     task: Task = "classify"
     label_unit: str | None = None
-    gated: bool = False
-    """It can answer that a row is unknown, so the data may hold other classes."""
+    open_classes: bool = False
+    """The data may hold other classes: a gate is to reject them, or a learner to learn them."""
 
     @property
     def sources(self) -> list[str]:
