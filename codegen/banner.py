@@ -17,14 +17,12 @@ class Banner(NamedTuple):
 
 
 def banner(
-    device: DeviceModel, code: str, state_bytes: int, options: str, pieces: Sequence[Piece]
+    device: DeviceModel, code: str, stream: dict[str, str], options: str, pieces: Sequence[Piece]
 ) -> Banner:
     model, chain, window = device.model, device.chain, device.model.window
     facts = {
         "Model": _shape(model),
-        "Window": window
-        and f"{window.length} samples of {len(window.channels)} channels, every {window.hop} "
-        f"samples; at most {state_bytes} bytes of state",
+        **stream,
         **{name: fact for piece in pieces for name, fact in piece.facts.items()},
         "Accuracy": _accuracy(model),
         "Format": _format(device),

@@ -53,7 +53,7 @@ def harness_sources(header: Header, device: DeviceModel) -> dict[str, str]:
         model=model,
         row_length=max(len(model.features), len(model.inputs)),
         entries=entries,
-        pushes={"": "float"} if model.window else {},
+        pushes=(entries if model.window.count_type else {"": "float"}) if model.window else {},
         function=main_function(device),
         words=words(device),
     )

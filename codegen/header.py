@@ -13,7 +13,8 @@ from perceptc.codegen.kernels import architecture
 from perceptc.codegen.overhead import overhead
 from perceptc.codegen.plan import Optimize, choose
 from perceptc.codegen.render import render
-from perceptc.codegen.window import Stage
+from perceptc.codegen.window import stages
+from perceptc.codegen.window_price import price_of, stream_facts
 from perceptc.errors import InputError
 from perceptc.model.device import DeviceModel
 from perceptc.model.formats import FORMATS
@@ -35,6 +36,8 @@ class Header:
     """Cycles on AVR, instructions elsewhere. Behind a window, for all the samples of a hop."""
     state: int = 0
     """The most bytes that a windowed model's `NAME_state_t` takes."""
+    push: int = 0
+    """The cost of the push that ends a window, which is the slowest. 0 for portable C."""
 
 
 def render_header(
@@ -53,25 +56,31 @@ def render_header(
     if optimize not in (None, "speed", "size"):
         raise InputError(f"Cannot optimize for {optimize!r}. Choose speed or size.")
     model, chain, chip = device.model, device.chain, architecture(arch)
-    stage = Stage(device, model.window) if model.window else None
-    stage_cost, stage_flash, stage_stack = stage.estimate(chip) if stage else (0, 0, 0)
     pieces = [piece for make in PIECES if (piece := make(device, chip))]
     int_type = device.int_type if device.reads_integers else None
-    own = ChainRequest(chain, model.features, int_type=int_type, mostly_int=bool(stage))
+    own = ChainRequest(chain, model.features, int_type=int_type, mostly_int=bool(model.window))
     requests = [*[own] * bool(model.layers), *(each for p in pieces for each in p.requests)]
     entry_cost, entry_flash, entry_stack = overhead(device, chip)
-    cost = entry_cost + stage_cost + sum(piece.cost for piece in pieces)
-    flash = entry_flash + stage_flash + sum(piece.flash for piece in pieces)
-    stack = entry_stack + stage_stack + sum(piece.stack for piece in pieces)
-    plan = choose(requests, chip, optimize, max_flash and max(max_flash - flash, 0))
-    state = stage.state_bytes if stage else 0
+    cost = entry_cost + sum(piece.cost for piece in pieces)
+    flash = entry_flash + sum(piece.flash for piece in pieces)
+    stack = entry_stack + sum(piece.stack for piece in pieces)
+    for stage in stages(device, arch, optimize):
+        price = price_of(stage)
+        room = max_flash and max(max_flash - flash - price.flash, 0)
+        plan = choose(requests, chip, optimize, room)
+        if room is None or plan.flash <= room:
+            break
+    cost, stack = cost + plan.cost, price.held + max(price.stack, price.frames + stack + plan.stack)
+    push = price.last_push and price.last_push + cost
     text = render(
         "model/header.h.j2",
         p=name,
         P=name.upper(),
         device=device,
         model=model,
-        banner=banner(device, plan.summary, state, options, pieces),
+        banner=banner(
+            device, plan.summary, stream_facts(stage, price.state, push), options, pieces
+        ),
         format_index=FORMATS.index(device.format),
         feature_constants=spelling.constants(feature.name for feature in model.features),
         class_constants=spelling.constants(model.classes),
@@ -79,7 +88,7 @@ def render_header(
         entries={"": "float", **({"_int": f"{name}_int_t"} if device.int_type else {})},
         **_preparation(device),
         pieces=pieces,
-        needs_steps=bool(pieces and not plan.sources and not stage),
+        needs_steps=bool(pieces or stage) and not plan.sources,
         plan=plan,
         chain=chain,
         zero_rows=zero_rows(chain.layers[-1]),
@@ -87,8 +96,8 @@ def render_header(
         stage=stage,
         channel_constants=spelling.constants(channel.name for channel in model.inputs),
     )
-    sizes = plan.flash + flash, plan.stack + stack, plan.cost + cost
-    return Header(name, text, plan.summary, *sizes, state)
+    sizes = plan.flash + flash + price.flash, stack, cost + price.cost
+    return Header(name, text, plan.summary, *sizes, price.state, push)
 
 
 def _invalid_when(device: DeviceModel) -> str:

@@ -1,116 +1,344 @@
-"""Plans the C of a window stage: what its state holds, and what each sample adds to that."""
+"""Plans the C of a window stage: what its state holds, and what is computed from that."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
 
-from perceptc.codegen.kernels.base import Architecture
+import numpy as np
+
+from perceptc.codegen.kernels.portable import Table
+from perceptc.codegen.spelling import int_type
+from perceptc.codegen.window_state import Field, Struct
 from perceptc.model.device import DeviceModel
 from perceptc.model.result import Status
-from perceptc.model.window import TOP, Band, Measure, Window
+from perceptc.model.window import Window
+from perceptc.model.window_measures import KINDS, MOST_DOUBLINGS, MOST_SWING, Measure, Sizing
 
-# The running totals that each kind of feature is made from.
-_NEEDS = {
-    "mean": ("sum",),
-    "spread": ("sum", "squares"),
-    "min": ("min",),
-    "max": ("max",),
-    "change": ("change",),
-    "band": ("band",),
-}
-# The array of a pane that holds each total, and the 32-bit operations that a sample costs it.
-_TOTALS = {
-    "squares": ("squares", 5),
-    "sum": ("sums", 3),
-    "change": ("sums", 7),
-    "band": ("sums", 24),
-    "min": ("peaks", 4),
-    "max": ("peaks", 3),
-}
-_LEAST_BYTES = {"peaks": 2, "squares": 4, "sums": 3}  # Of an item, in the order of the arrays.
-_READ_STEPS = 20
-_FEATURE_STEPS = 50
+_BLOCK_BYTES = 384  # Of the samples that wait to be added to running totals,
+_LONGEST_BLOCK = 32  # and the most of them for each channel.
 
 
-@dataclass(frozen=True)
-class Total:
-    """One running total, as `array[index]` in each pane."""
+class Statement(NamedTuple):
+    """What window_measures.j2 needs to print one feature. All but the numbers are C."""
 
+    position: int
     kind: str
-    array: str
-    index: int
-    band: Band | None
-    resonator: int
-
-    def __str__(self) -> str:
-        return f"totals.{self.array}[{self.index}]"
+    channel: int
+    sizing: Sizing
+    totals: str
+    samples: str
+    resonated: str
 
 
-@dataclass
-class Channel:
-    """The totals that a channel adds to."""
-
-    totals: list[Total] = field(default_factory=list)
-    last: int | None = None
-    """Where its previous reading is kept, if a total needs that."""
+class FftStage(NamedTuple):
+    quarter: int
+    """How far apart the four cells of a butterfly lie."""
+    twiddles: int
+    """Where its twiddles start."""
 
 
+@dataclass(frozen=True, eq=False)
 class Stage:
-    """The totals behind the features that a device reads. Nothing else is computed."""
+    """The work behind the features that a device reads. Nothing else is computed.
 
-    top, pending = TOP, int(Status.PENDING)
+    In a type's name, NAME stands for the header's prefix.
+    """
 
-    def __init__(self, device: DeviceModel, window: Window) -> None:
-        self.window = window
-        self.channels: dict[int, Channel] = {}
-        self.sizes = dict.fromkeys(_LEAST_BYTES, 0)
-        self.resonators = self.lasts = 0
-        self.features = {
-            position: [self._total(need, measure) for need in _NEEDS[measure.kind]]
-            for position in device.chain.used
-            for measure in [window.measures[position]]
-        }
-        self.square_bits = 32 if window.length * TOP**2 < 2**32 else 64
-        self.short_sums = window.length << 15 < 2**24
-        """Every sum, with the step that each sample adds to an energy, fits 24 bits."""
+    device: DeviceModel
+    window: Window
+    arch: str
+    small: bool
+    """Take the form with the least flash and RAM. The results are the same."""
 
-    def _total(self, kind: str, measure: Measure) -> Total:
-        channel = self.channels.setdefault(measure.channel, Channel())
-        for total in channel.totals:
-            if (total.kind, total.band) == (kind, measure.band):
-                return total
-        array = _TOTALS[kind][0]
-        channel.totals.append(Total(kind, array, self.sizes[array], measure.band, self.resonators))
-        self.sizes[array] += 1
-        self.resonators += kind == "band"
-        if kind in ("change", "band") and channel.last is None:
-            channel.last, self.lasts = self.lasts, self.lasts + 1
-        return channel.totals[-1]
+    pending, most_swing, most_doublings = int(Status.PENDING), MOST_SWING, MOST_DOUBLINGS
+
+    @cached_property
+    def measures(self) -> dict[int, Measure]:
+        """By position. The first band of a spectrum stands for them all."""
+        measures = self.window.measures
+        computed = self.window.computed(self.device.used)
+        return {j: measures[j] for j in computed if not measures[j].part}
 
     @property
-    def in_place(self) -> bool:
-        """Features written in order over the pane never cover a total that is yet to be read."""
-        starts, end = {}, 0
-        for array, size in _LEAST_BYTES.items():
-            starts[array], end = end, end + size * self.sizes[array]
-        return 2 * len(self.window.measures) <= end and all(
-            2 * position <= starts[total.array] + _LEAST_BYTES[total.array] * total.index
-            for position, totals in self.features.items()
-            for total in totals
+    def unread(self) -> bool:
+        return len(self.window.computed(self.device.used)) < len(self.window.measures)
+
+    @cached_property
+    def channels(self) -> list[int]:
+        """Those that are read."""
+        return sorted({measure.channel for measure in self.measures.values()})
+
+    @cached_property
+    def resonators(self) -> list[Measure]:
+        return list(dict.fromkeys(each for each in self.measures.values() if each.band))
+
+    @cached_property
+    def totals(self) -> dict[str, str]:
+        """The type of each total that is kept for every channel."""
+        needed = {name for each in self.measures.values() for name in KINDS[each.kind].totals}
+        wide = self.window.length * self.window.top**2 >= 2**32
+        types = {"squares": "uint64_t" if wide else "uint32_t"}
+        types |= dict.fromkeys(["sum", "change"], "NAME_sum_t_")
+        types |= dict.fromkeys(["low", "high"], "int16_t")
+        return {name: type for name, type in types.items() if name in needed}
+
+    def has(self, *kinds: str) -> bool:
+        return any(measure.kind in kinds for measure in self.measures.values())
+
+    @property
+    def uses_levels(self) -> bool:
+        return any(each.kind not in ("min", "max", "mean") for each in self.measures.values())
+
+    @property
+    def steps(self) -> bool:
+        """Some total needs each channel's previous sample."""
+        return "change" in self.totals or bool(self.resonators)
+
+    @property
+    def short_sums(self) -> bool:
+        """Every sum, with the step that each sample adds to it, fits 24 bits."""
+        return self.window.length << 15 < 2**24
+
+    @property
+    def sizing(self) -> Sizing:
+        """For what is the same on every channel."""
+        return Sizing(self.window.length, self.window.scales[0])
+
+    @property
+    def features(self) -> Iterator[Statement]:
+        for position, measure in self.measures.items():
+            j = self.channels.index(measure.channel)
+            r = self.resonators.index(measure) if measure.band else 0
+            samples = f"state->samples[{j}]"
+            totals, resonated = f"(pane->totals + {j})", f"pane->bands[{r}]"
+            if self.window.stored:
+                totals, resonated = "totals", f"NAME_resonated_({r}, {samples})"
+            sizing = Sizing(self.window.length, self.window.scales[measure.channel])
+            yield Statement(
+                position, measure.kind, measure.channel, sizing, totals, samples, resonated
+            )
+
+    # The form of the code.
+
+    @property
+    def entries(self) -> dict[str, str]:
+        """The type of a reading, by the suffix of the functions that take it."""
+        return {"": "float", **({"_int": "NAME_int_t"} if self.window.count_type else {})}
+
+    @property
+    def estimates(self) -> bool:
+        return self.device.model.task == "regress"
+
+    @property
+    def scores_novelty(self) -> bool:
+        return self.device.model.task == "anomaly"
+
+    @property
+    def dsp(self) -> bool:
+        return self.arch == "cortex-m4" and self.block > 1
+
+    @property
+    def unrolled(self) -> bool:
+        """A sample is first converted with no look at markers, which its range must rule out."""
+        return not self.small and not any(
+            low - step < marker < high + step
+            for j in self.channels
+            for low, high in [self.window.scales[j].bounds]
+            for step in [2.0 ** -self.window.scales[j].shift]
+            for marker in self.window.channels[j].markers
         )
 
     @property
-    def state_bytes(self) -> int:
-        """The most that the state takes, on any chip."""
-        word, sizes = self.square_bits // 8 if self.sizes["squares"] else 4, self.sizes
-        pane = word * (sizes["squares"] - (-2 * sizes["peaks"] // word)) + 4 * sizes["sums"]
-        rest = 7 + 2 * self.lasts + 4 * self.resonators + 2 * (self.window.panes > 1)
-        return word * (self.window.panes * -(-pane // word) - (-rest // word))
+    def unrolls_totals(self) -> bool:
+        return not (self.small or self.window.stored) and self.block == 1
 
-    def estimate(self, chip: Architecture) -> tuple[int, int, int]:
-        """What the stage costs for each window, and its bytes of flash and of stack."""
-        totals = [total for channel in self.channels.values() for total in channel.totals]
-        sample = _READ_STEPS * len(self.channels) + sum(_TOTALS[t.kind][1] for t in totals)
-        steps = min(self.window.hop, self.window.length) * sample
-        steps += _FEATURE_STEPS * len(self.features) + 8 * len(totals) * self.window.panes
-        code = 150 + sample + 6 * len(self.features)
-        stack = 24 + 2 * len(self.window.measures) * (not self.in_place)
-        return round(steps * chip.step_cost), round(code * chip.step_bytes), stack
+    @property
+    def narrow(self) -> bool:
+        """Readings are converted in 16 bits, in which every valid number of steps must fit."""
+        scales = [self.window.scales[j] for j in self.channels]
+        fits = all(-(2**15) < each.offset < 2**15 - each.top for each in scales)
+        return self.arch == "avr" and self.unrolled and fits
+
+    @property
+    def fpu(self) -> bool:
+        return self.arch == "cortex-m4" and self.unrolled
+
+    @property
+    def fixed_point(self) -> list[int]:
+        """The channels whose shift the FPU's conversion can apply itself."""
+        return [j for j in self.channels if 1 <= self.window.scales[j].shift <= 32]
+
+    @cached_property
+    def block(self) -> int:
+        """The samples of each channel that the state holds.
+
+        A Cortex-M4 adds them to running totals a block at a time, and two in one instruction.
+        """
+        if self.window.stored:
+            return self.window.length
+        if self.small or self.arch != "cortex-m4":
+            return 1
+        hop = min(self.window.hop, self.window.length)
+        most = min(_BLOCK_BYTES // (2 * len(self.channels)), _LONGEST_BLOCK)
+        even = -(-hop // -(-hop // max(most, 1)))
+        return min(even + even % 2, hop) if even >= 4 else 1
+
+    @property
+    def first_due(self) -> int:
+        return min(self.block, self.window.hop)
+
+    # The state.
+
+    @property
+    def flaws(self) -> dict[str, str]:
+        """Counters of how long a bad reading stays in the window, and the results they cause."""
+        gated = self.device.model.gate and not self.window.clips
+        return {"invalid_for": "INVALID", **({"unknown_for": "UNKNOWN"} if gated else {})}
+
+    @property
+    def lasting(self) -> str:
+        """What such a counter starts from."""
+        waiting = "state->next + 1u" if self.block > 1 else "1u"
+        return waiting if self.window.stored else f"(uint32_t)NAME_WINDOW + {waiting}"
+
+    @property
+    def counter_type(self) -> str:
+        most = max(self.window.hop, self.window.length + self.block * (not self.window.stored))
+        return "uint32_t" if most >= 2**16 else int_type([most])
+
+    @property
+    def counters(self) -> list[str]:
+        """The members of the state that start at 0."""
+        zero = "next", "newest", "to_skip", "primed", "n_recent", "latest", *self.flaws
+        return [field.name for field in self.structs[-1].fields if field.name in zero]
+
+    @cached_property
+    def structs(self) -> list[Struct]:
+        """The state comes last, after the types that it is made of."""
+        window, channels, resonators = self.window, len(self.channels), len(self.resonators)
+        running, ring = not window.stored, not window.stored and window.panes > 1
+        counters = {
+            "next": self.block > 1,
+            "due": running and self.block > 1,
+            "until_end": running,
+            "until_hop": ring,
+            "newest": ring,
+            "to_skip": window.hop > window.length,
+        }
+        names = [*(name for name, needed in counters.items() if needed), *self.flaws]
+        smooths = int(window.smooth > 1)
+        structs = [
+            Struct.of(
+                "NAME_totals_t_",
+                "What one channel's samples add up to.",
+                *(Field(type, name) for name, type in self.totals.items()),
+            ),
+            Struct.of(
+                "NAME_pane_t_",
+                "The running totals over one hop.",
+                Field("NAME_totals_t_", "totals", (channels,), running and bool(self.totals)),
+                Field("NAME_sum_t_", "bands", (resonators,), running),
+            ),
+            Struct.of(
+                "NAME_answer_t_",
+                "What a window gave.",
+                Field("NAME_score_t", "scores", (self.device.model.n_scores,), smooths),
+                Field("int16_t", "result", (), smooths),
+            ),
+            Struct.of(
+                "NAME_state_t",
+                "All that is remembered of one stream. Its members are private.",
+                *(Field(self.counter_type, name) for name in names),
+                *(Field("uint8_t", name, (), smooths) for name in ("n_recent", "latest")),
+                Field("bool", "primed", (), running and self.steps),
+                Field("int16_t", "last", (channels,), running and self.steps),
+                Field("int16_t", "samples", (channels, self.block)),
+                Field("int16_t", "resonators", (resonators, 2), running),
+                Field("NAME_pane_t_", "panes", (window.panes,), running),
+                Field("NAME_answer_t_", "recent", (window.smooth,), smooths),
+            ),
+        ]
+        return [struct for struct in structs if struct.fields]
+
+    # Tables.
+
+    @property
+    def optional(self) -> bool:
+        return any(self.window.channels[j].may_be_missing for j in self.channels)
+
+    @cached_property
+    def marker_tests(self) -> dict[str, list[str]]:
+        """For each entry, the conditions under which the reading of the channel `j` is a marker."""
+        read = [self.window.channels[j] for j in self.channels]
+        tests: dict[str, list[str]] = {"": [], "_int": []}
+        for marker in dict.fromkeys(np.float32(m) for channel in read for m in channel.markers):
+            others = [j for j, c in enumerate(read) if marker not in map(np.float32, c.markers)]
+            where = "".join(f" && j != {j}" for j in others)
+            bits = f"bits == UINT32_C(0x{marker.view('u4'):08X})" if marker else "bits << 1 == 0"
+            tests[""].append(f"({bits}{where}) /* {marker:.9g} */")
+            tests["_int"] += [f"(count == {marker:.0f}{where})"] * marker.is_integer()
+        return tests
+
+    @property
+    def fft_stages(self) -> list[FftStage]:
+        assert self.window.spectrum
+        quarters = [span // 4 for span in self.window.spectrum.spans]
+        starts = accumulate((3 * quarter for quarter in quarters), initial=0)
+        return list(map(FftStage, quarters, starts))
+
+    @property
+    def ends_in_radix2(self) -> bool:
+        return self.fft_stages[-1].quarter == 2
+
+    @cached_property
+    def tables(self) -> list[Table]:
+        window, read = self.window, self.channels
+        looped = not (window.stored or self.unrolls_totals)
+        bands = [each.band for each in self.resonators if each.band]
+        values: dict[str, Sequence[int]] = {
+            "channels": read,
+            "channel_shifts": [window.scales[j].shift for j in read],
+            "channel_offsets": [window.scales[j].offset for j in read],
+            "means": [window.fill(j) for j in read],
+            "optional": [int(window.channels[j].may_be_missing) for j in read],
+            "resonated": [read.index(each.channel) for each in self.resonators if looped],
+            "cosines": [band.cosine for band in bands],
+            "sines": [band.sine for band in bands],
+            "gains": [band.gain(window.top) for band in bands],
+        }
+        if (spectrum := window.spectrum) and self.has("spectrum"):
+            values |= {
+                "taper": spectrum.taper.tolist(),
+                "twiddles": spectrum.twiddles.astype("<i2").view("<i4").ravel().tolist(),
+                "frame_starts": spectrum.starts(window.length).ravel().tolist(),
+                "band_bins": [len(places) // 2 for places in spectrum.places],
+                "bin_places": [place for places in spectrum.places for place in places],
+            }
+        return [_table(name, each) for name, each in values.items() if each]
+
+    def lookup(self, name: str, index: str, item: Callable[..., str], prefix: str) -> str:
+        """The C expression of an item of a table. `item` is the macro that reads one from flash."""
+        table = next(each for each in self.tables if each.name == name)
+        if table.stand_in:
+            return table.stand_in.replace("INDEX", index)
+        return item(table.type, f"{prefix}_{name}_", index)
+
+
+def stages(device: DeviceModel, arch: str, optimize: str | None) -> list[Stage | None]:
+    """The forms of a model's window stage that may be taken, the fastest first."""
+    if not (window := device.model.window):
+        return [None]
+    forms = {None: [False, True], "speed": [False], "size": [True]}[optimize]
+    return [Stage(device, window, arch, small) for small in forms]
+
+
+def _table(name: str, values: Sequence[int]) -> Table:
+    """One that is constant, or that counts from 0, needs no flash."""
+    stand_in = None
+    if name in ("channels", "resonated") and list(values) == list(range(len(values))):
+        stand_in = "INDEX"
+    elif len(set(values)) == 1 and name != "channels":
+        stand_in = str(values[0]) if values[0] >= 0 else f"({values[0]})"
+    return Table(name, int_type(values), np.array(values), stand_in)

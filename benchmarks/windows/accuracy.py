@@ -1,26 +1,36 @@
-"""What each set of features gains on recordings that training never saw, and what it costs."""
+"""What each set of features gains on recordings that training never saw."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
-from benchmarks.windows.chip import exported, measure
-from perceptc import Model, train
+from perceptc import Model, read_training, train
 from perceptc.data.dataset import Dataset
 from perceptc.data.windows import cut
-from perceptc.evaluation.scoring import run
-from perceptc.model.formats import WINDOW_FEATURES
+from perceptc.evaluation.scoring import answer
+from perceptc.features.choice import USUAL
 
-SETS = [
-    "mean,spread",
-    "mean,spread,min,max",
-    "mean,spread,min,max,change",
-    "mean,spread,min,max,change,band",
-    WINDOW_FEATURES,
-]
+SETS = ["mean,spread", ",".join(USUAL), "spectrum", None]
 
 
-def vibration(*hertz: float, noise: float = 0.5, seed: int = 0) -> Dataset:
+def watch(data: Path) -> Dataset:
+    return read_training(data / "raw/timeseries/watch_imu_50hz.csv", group="subject")
+
+
+def gestures(data: Path) -> Dataset:
+    """Each group has a fifth of the takes."""
+    read = read_training(sorted((data / "raw/gestures").glob("*.csv")))
+    return replace(read, groups=recording_of(read) % 5)
+
+
+def bearings(data: Path) -> Dataset:
+    """Each group is one speed."""
+    read = read_training(data / "vibration")
+    return replace(read, groups=recording_of(read) % 4)
+
+
+def tones(*hertz: float, noise: float = 0.5, seed: int = 0) -> Dataset:
     """Eight one-second recordings at 1 kHz of each tone, at amplitude 1, within 1% of its pitch."""
     rng = np.random.default_rng(seed)
     y = np.tile(np.arange(len(hertz)), 8)
@@ -39,44 +49,48 @@ def vibration(*hertz: float, noise: float = 0.5, seed: int = 0) -> Dataset:
     )
 
 
+def recording_of(data: Dataset) -> np.ndarray:
+    return data.starts.searchsorted(np.arange(len(data.X)), "right") - 1
+
+
 def part(data: Dataset, rows: np.ndarray) -> Dataset:
-    """The whole recordings that `rows` marks."""
+    """The whole recordings that `rows` marks. Training is told of no group but a named one."""
     starts = np.flatnonzero(np.isin(np.flatnonzero(rows), data.starts))
-    return replace(data, X=data.X[rows], y=data.y[rows], groups=data.groups[rows], starts=starts)
+    groups = data.groups[rows] if data.group_column else None
+    return replace(data, X=data.X[rows], y=data.y[rows], groups=groups, starts=starts)
 
 
 def hits(model: Model, data: Dataset) -> np.ndarray:
+    """For each window, whether int16 gets it right, and whether it answers at all."""
     windows = cut(data, model.window)
-    return run(model, windows.X, "int16").labels == windows.y
+    result = answer(model, windows, "int16")
+    return np.column_stack([result.labels == windows.y, result.answered])
 
 
-def left_out(data: Dataset, **options: object) -> float:
-    """The share of windows that int16 gets right, with each group in turn kept from training."""
-    right = []
+def left_out(data: Dataset, **options: object) -> tuple[float, float]:
+    """The shares of `hits`, with each group in turn kept from training."""
+    found = []
     for group in np.unique(data.groups):
         model = train(part(data, data.groups != group), holdout=0, **options).model
-        right += hits(model, part(data, data.groups == group)).tolist()
-    return float(np.mean(right))
+        found.append(hits(model, part(data, data.groups == group)))
+    right, answered = np.vstack(found).mean(axis=0)
+    return right, answered
 
 
-def report(watch: Dataset, gestures: Dataset) -> None:
-    takes = gestures.starts.searchsorted(np.arange(len(gestures.X)), "right")
-    tasks = {
-        "Watch": (watch, 100, 50),
-        "Gestures": (replace(gestures, groups=takes % 5), 119, 119),
-        "50 or 120 Hz": (vibration(50, 120), 128, 64),
-        "50 or 60 Hz": (vibration(50, 60), 128, 64),
-        "400 or 440 Hz": (vibration(400, 440), 128, 64),
-    }
-    print("## Accuracy of int16 on unseen recordings, and the cost of the watch model\n")
-    print(f"| Features | {' | '.join(tasks)} | Cortex-M0 instructions a window | Uno state bytes |")
-    print("|---" + "|--:" * (len(tasks) + 2) + "|")
-    for features in SETS:
-        scores = [left_out(d, window=n, hop=h, features=features) for d, n, h in tasks.values()]
-        model = train(watch, holdout=0, window=100, hop=50, features=features).model
-        m0, uno = (
-            measure(c, model, watch, *exported(model, c)) for c in ("cortex-m0", "atmega328p")
-        )
-        cells = [*(f"{score:.3f}" for score in scores), f"{m0.cost:,.0f}", f"{uno.ram}"]
-        print(f"| `{features}` | {' | '.join(cells)} |", flush=True)
-    print("\nThe goal for the watch data is 0.85, and the aim 0.90.\n")
+def report(data: Path) -> None:
+    faults = bearings(data)
+    tasks = [
+        ("Watch", watch(data), 100, 50),
+        ("Gestures", gestures(data), 119, 119),
+        *(("Bearings", faults, length, length) for length in (128, 200, 256, 1000, 4096)),
+        ("50 or 60 Hz", tones(50, 60), 128, 64),
+        ("400 or 440 Hz", tones(400, 440), 128, 64),
+    ]
+    print("## Accuracy of int16 on unseen recordings\n")
+    print(f"| Data | Window | {' | '.join(f'`{s}`' for s in SETS[:-1])} | Default | Answered |")
+    print("|---" + "|--:" * (len(SETS) + 2) + "|")
+    for name, samples, length, hop in tasks:
+        shares = [left_out(samples, window=length, hop=hop, features=each) for each in SETS]
+        cells = [*(f"{right:.3f}" for right, _ in shares), f"{shares[-1][1]:.2%}"]
+        print(f"| {name} | {length:,} | {' | '.join(cells)} |", flush=True)
+    print("\nThe goals are 0.86 on the watch, 0.97 on the bearings, and 99.5% answered.\n")

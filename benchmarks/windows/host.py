@@ -2,14 +2,17 @@
 
 import time
 import timeit
+from pathlib import Path
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.fft import rfft
 from scipy.signal import lfilter
 
-from perceptc.data.dataset import Dataset
-from perceptc.features.windows import windowed
-from perceptc.model.window import Band, Window
+from benchmarks.windows import accuracy
+from perceptc import train
+from perceptc.model.window import Window
+from perceptc.model.window_bands import Band
 
 SAMPLES = 1_000_000
 
@@ -22,6 +25,11 @@ def with_numpy(X: np.ndarray, window: Window, band: Band | None) -> np.ndarray:
 
     X = np.ascontiguousarray(X.T)
     view = windows(X)
+    if spectrum := window.spectrum:
+        at = spectrum.starts(window.length).reshape(-1, 1) + np.arange(spectrum.frame)
+        frames = (view[..., at] - view.mean(axis=2)[..., None, None]) * np.float32(spectrum.taper)
+        power = (np.abs(rfft(frames)) ** 2).sum(axis=2)
+        return np.hstack(np.log2(np.add.reduceat(power, spectrum.edges[:-1], axis=2)))
     found = [view.min(axis=2), view.max(axis=2), np.log2(view.var(axis=2)), view.mean(axis=2)]
     if band:
         steps, pole = np.diff(X, prepend=X[:, :1]), complex(band.cosine, band.sine) / 2**15
@@ -31,14 +39,15 @@ def with_numpy(X: np.ndarray, window: Window, band: Band | None) -> np.ndarray:
     return np.vstack(found).T
 
 
-def report(watch: Dataset) -> None:
+def report(data: Path) -> None:
+    watch = accuracy.watch(data)
     X = np.resize(watch.X, (SAMPLES, watch.X.shape[1]))
     print(f"## Windowing {SAMPLES:,} samples of six channels, in milliseconds of CPU\n")
     print("| Features | Window | Hop | numpy | perceptc | Times faster | Goal |")
     print("|---" + "|--:" * 6 + "|")
-    for features in ("mean,spread,min,max", "mean,spread,min,max,change,band"):
+    for features in ("mean,spread,min,max", "mean,spread,min,max,change,band", "spectrum:16"):
         for length, hop in ((100, 50), (119, 119), (256, 32)):
-            window = windowed(watch, length, hop, features).window
+            window = train(watch, window=length, hop=hop, features=features, holdout=0).model.window
             band = window.measures[-1].band
             calls = (lambda w=window, b=band: with_numpy(X, w, b), lambda w=window: w.features(X))
             pairs = zip(*(call()[:1000].T for call in calls), strict=True)

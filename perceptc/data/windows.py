@@ -1,5 +1,8 @@
 """Turns a data set of samples into one of windows."""
 
+import math
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,9 +10,16 @@ from perceptc.data.dataset import Dataset
 from perceptc.errors import InputError
 from perceptc.model.window import Indices, Window
 
+RATE_TOLERANCE = 0.03
+"""The clocks of two sensors of one kind can differ by this much."""
+
 
 def cut(samples: Dataset, window: Window, used: NDArray[np.bool_] | None = None) -> Dataset:
-    """Measure every window that lies within one run. Without groups, each run is a group."""
+    """Measure every window that lies within one run. Without groups, each run is a group.
+
+    A window's target is that of its last sample, which is when a chip gives the estimate.
+    """
+    require_rate(samples, window)
     lengths = np.diff(samples.starts, append=len(samples.X))
     begins = window.begins(len(samples.X), samples.starts)
     require_window("The data", lengths, window.length)
@@ -24,19 +34,33 @@ def cut(samples: Dataset, window: Window, used: NDArray[np.bool_] | None = None)
     if weights is not None:
         totals = np.append(0, weights.cumsum())
         weights = (totals[begins + window.length] - totals[begins]) / window.length
-    return Dataset(
+    return replace(
+        samples,
         X=window.features(samples.X, samples.starts, used),
         y=None if samples.y is None else samples.y[begins],
-        classes=samples.classes,
+        targets=None if samples.targets is None else samples.targets[begins + window.length - 1],
         names=window.names,
         categories=(None,) * len(window.measures),
-        label_column=samples.label_column,
-        named=samples.named,
+        units=(),
         notes=notes,
+        bundled=None,
+        starts=np.flatnonzero(np.diff(runs, prepend=-1)),
         groups=runs if samples.groups is None else samples.groups[begins],
         weights=weights,
         window=window,
     )
+
+
+def require_rate(samples: Dataset, window: Window) -> None:
+    """Refuse samples that are known to come at another rate than the window's."""
+    if samples.mixed_rates:
+        raise InputError(samples.mixed_rates)
+    theirs, ours = samples.rate, window.rate
+    if theirs and ours and not math.isclose(theirs, ours, rel_tol=RATE_TOLERANCE):
+        raise InputError(
+            f"The data has a sample rate of {theirs:.6g} Hz, but the model was trained at "
+            f"{ours:.6g} Hz. Record or resample at the model's rate, or train at the new one."
+        )
 
 
 def require_window(what: str, lengths: Indices, length: int) -> None:
@@ -45,6 +69,7 @@ def require_window(what: str, lengths: Indices, length: int) -> None:
         return
     raise InputError(
         f"{what} has no window of {length:,} samples: its longest recording has "
-        f"{lengths.max(initial=0):,}. A window crosses no blank line and no change of file, label "
-        "or group. Record for longer, keep the rows in time order, or use a shorter --window."
+        f"{lengths.max(initial=0):,}. A window crosses no blank line, no dropped samples and no "
+        "change of file, label or group. Record for longer, keep the rows in time order, or use a "
+        "shorter `window`."
     )

@@ -31,7 +31,7 @@ def run(model: Model, X: NDArray[Any], format: Format | None) -> Result:
 
 def answer(model: Model, dataset: Dataset, format: Format | None) -> Result:
     """The answer to each row of a data set, in the order in which a device would give them."""
-    return run(model, dataset.X, format)
+    return model.frontend.smoothed(run(model, dataset.X, format), dataset.starts)
 
 
 def measure(model: Model, dataset: Dataset, result: Result) -> Evaluation:

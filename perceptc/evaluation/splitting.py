@@ -41,7 +41,9 @@ def take(dataset: Dataset, rows: Indices) -> Dataset:
     if len(rows) == len(dataset.X):
         return dataset
     columns = {name: getattr(dataset, name) for name in ("X", "y", "targets", "groups", "weights")}
-    return replace(dataset, **{k: v[rows] for k, v in columns.items() if v is not None})
+    starts = np.flatnonzero((np.diff(rows, prepend=-2) > 1) | np.isin(rows, dataset.starts))
+    taken = {name: column[rows] for name, column in columns.items() if column is not None}
+    return replace(dataset, starts=starts, **taken)
 
 
 class Splitter:

@@ -110,7 +110,8 @@ def fold_of(parts: Parts, table: Dataset, split: Split) -> Fold:
         # The final model takes a missing value for the mean. This one may have seen none.
         np.copyto(test.X, [each.mean for each in parts.features], "same_kind", missing)
     seen = split.train[sample_rows(len(split.train), SCALE_ROWS)]
-    return Fold(split, parts, test, parts.run(test.X), seen, table.X[seen])
+    result = parts.frontend.smoothed(parts.run(test.X), test.starts)
+    return Fold(split, parts, test, result, seen, table.X[seen])
 
 
 def summarise(

@@ -1,24 +1,30 @@
-"""Designs the window stage for recordings, and cuts them with it."""
+"""Fits the window stage to recordings, and cuts them with it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import get_args
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from perceptc.data.dataset import Dataset
 from perceptc.data.windows import cut, require_window
-from perceptc.errors import InputError
-from perceptc.features import tones
-from perceptc.model import scales
-from perceptc.model.features import Feature, Scale
-from perceptc.model.formats import WINDOW_FEATURES
+from perceptc.errors import InputError, option
+from perceptc.evaluation.splitting import sample
+from perceptc.features import choice, ranges, tones
+from perceptc.features.judge import Judge
+from perceptc.features.words import Words, measuring, split
+from perceptc.model import window_smoothing
+from perceptc.model.features import Feature
 from perceptc.model.limits import MAX_FEATURES
+from perceptc.model.scales import Range
 from perceptc.model.statistics import describe
-from perceptc.model.window import MAX_LENGTH, PERIODS, TOP, Band, Indices, Kind, Measure, Window
+from perceptc.model.window import FINE_TOP, MAX_LENGTH, TOP, Indices, Window
+from perceptc.model.window_measures import Measure
 
-_QUALITIES = {"band": 1, "tone": tones.QUALITY}
+_SEARCHED_READINGS = 1 << 21  # Features are chosen on about this many readings,
+_SEARCHED_WINDOWS = (300, 3000)  # but on no fewer and no more windows than these.
+_TELLING_COPIES = ("mean", "spread", "min", "max", "change")  # Windows equal in these are copies.
 
 
 def windowed(
@@ -30,78 +36,145 @@ def windowed(
     smooth: int | None = None,
     seed: int = 0,
 ) -> tuple[Dataset, Callable[[Indices], Dataset]]:
-    """Cut labelled samples for training. The function seeks tones in some windows alone."""
-    hop = length if hop is None else hop
-    for option, value, least in (("--window", length, 2), ("--hop", hop, 1)):
-        if not (isinstance(value, int | np.integer) and least <= value <= MAX_LENGTH):
-            raise InputError(f"{option} takes {least} to {MAX_LENGTH:,} samples, not {value!r}.")
-    features = WINDOW_FEATURES if features is None else features
-    words = features.lower().replace(",", " ").split() if isinstance(features, str) else features
-    named = dict.fromkeys(_parse(word, length) for word in words if word != "tones")
-    kinds = sorted(named, key=lambda each: get_args(Kind).index(each[0]))
-    if not 0 < len(kinds) * len(samples.names) <= MAX_FEATURES:
-        raise InputError(
-            f"{len(kinds)} features for each of {len(samples.names):,} channels is not 1 to "
-            f"{MAX_FEATURES:,} in all. Name others with --features, such as mean,spread."
-        )
+    """Return the windows of `samples` for splitting, and a function that measures them.
 
-    described = zip(describe(samples.X, samples.names), samples.categories, strict=True)
-    channels = tuple(replace(channel, category=category) for channel, category in described)
-    window = Window(
+    The function fits the scales, and chooses the `features` if none are given, on the windows at
+    some positions alone. It returns all windows. One that has no answer is not finite.
+    """
+    hop, smooth = length if hop is None else hop, 1 if smooth is None else smooth
+    for name, value, least, most, noun in (
+        ("window", length, 2, MAX_LENGTH, "samples"),
+        ("hop", hop, 1, MAX_LENGTH, "samples"),
+        ("smooth", smooth, 1, window_smoothing.MOST, "windows"),
+    ):
+        if not (isinstance(value, int | np.integer) and least <= value <= most):
+            raise InputError(f"`{name}` takes {least} to {most:,} {noun}, not {value!r}.")
+    channels = samples.named_like(describe(samples.X, samples.names))
+    blank = Window(
         int(length),
         int(hop),
         channels,
-        tuple(map(_scale, channels, samples.X.T)),
-        tuple(Measure(kind, j, band) for kind, band in kinds for j in range(len(channels))),
-        samples.group_column,
+        scales=(),
+        measures=(),
+        group_column=samples.group_column,
+        rate=samples.rate and float(samples.rate),
+        smooth=int(smooth),
     )
-    windows = cut(samples, window)
-    _require_every_class(samples, window)
-
-    def fit_frontend(rows: Indices) -> Dataset:
-        found = tones.find(samples, windows, rows, seed) if "tones" in words else []
-        if not (found := found[: MAX_FEATURES - len(window.measures)]):
-            return windows
-        more = cut(samples, replace(window, measures=(*window.measures, *found)))
-        added = ", ".join(more.names[-len(found) :])
-        note = f"Added narrow bands, named by their period in samples: {added}."
-        return replace(more, notes=(*more.notes, note))
-
-    return windows, fit_frontend
+    fitter = _Fitter(samples, blank, _sets(samples, blank, features), seed)
+    return fitter.windows, fitter.fit
 
 
-def _parse(word: str, length: int) -> tuple[Kind, Band | None]:
-    """One of the words of `--features`."""
-    name, _, period = word.partition(":")
-    if word == "band":
-        return "band", Band.around(min(max(0.64 * length, 4), PERIODS[1]), _QUALITIES[name])
-    if word in (plain := get_args(Kind)):
-        return plain[plain.index(word)], None
-    number = float(period) if period.replace(".", "", 1).isdecimal() else 0
-    if name not in _QUALITIES or not PERIODS[0] <= number <= PERIODS[1]:
-        raise InputError(
-            f"There is no window feature {word!r}. Choose from {WINDOW_FEATURES}, band:P and "
-            f"tone:P, where P is a period of {PERIODS[0]} to {PERIODS[1]} samples."
-        )
-    return "band", Band.around(number, _QUALITIES[name])
+def _sets(samples: Dataset, blank: Window, features: str | Sequence[str] | None) -> list[Words]:
+    """The sets of features to choose among."""
+    labelled = samples.y is not None or samples.targets is not None
+    if features is not None:
+        if "tones" in (words := split(features)) and not labelled:
+            raise InputError("Tones are chosen by the labels, and there are none. Name others.")
+        return [words]
+    shape = blank.length, len(blank.channels)
+    return choice.candidates(*shape) if labelled else [choice.without_labels(*shape)]
 
 
-def _scale(channel: Feature, readings: NDArray[np.float32]) -> Scale:
-    """Cover twice the training range, but do not let a glitch coarsen every other reading."""
-    low, high = channel.low, channel.high
-    some = readings[:: len(readings) // 20_000 | 1]
-    if len(some := np.sort(some[~np.isnan(some)])):
-        usual_low, usual_high = float(some[len(some) // 500]), float(some[-1 - len(some) // 500])
-        if reach := 4 * (usual_high - usual_low):
-            low, high = max(low, usual_low - reach), min(high, usual_high + reach)
-    room = (high - low or max(abs(high), 1.0)) / 2
-    wanted = (low - room, high + room)
-    return scales.place(wanted, scales.finest_shift(wanted, TOP), TOP)
+class _Fitter:
+    """Does once what no label has a part in, so that a fit for each fold is quick."""
+
+    def __init__(self, samples: Dataset, blank: Window, sets: list[Words], seed: int) -> None:
+        self._samples, self._blank, self._sets, self._seed = samples, blank, sets, seed
+        self._measuring = cache(lambda words: measuring(blank, words))
+        self._cut = lru_cache(4)(lambda window: cut(samples, window))
+        self._table = cache(self._measure_searched)
+        self._measuring(sets[0])  # A mistake in the words comes before any work.
+        _require_windows(samples, blank.length)
+        self._begins = blank.begins(len(samples.X), samples.starts)
+        self._extremes = ranges.extremes(samples.X, self._begins, blank.length)
+        self._ranges = self._ranges_of(np.arange(len(self._begins)))
+        self._channels = tuple(map(_without_glitches, blank.channels, samples.X.T, self._ranges))
+        channels = range(len(blank.channels))
+        plain = tuple(Measure(kind, j) for kind in _TELLING_COPIES for j in channels)
+        self.windows = cut(samples, self._for_search(replace(blank, measures=plain)))
+
+    def fit(self, rows: Indices) -> Dataset:
+        window, notes = self._chosen(rows)
+        covered, swings = self._ranges_of(rows), np.ptp(self._extremes[..., rows], axis=1)
+        wholes = [channel.whole for channel in window.channels]
+        fine = window.stored or any(map(ranges.is_coarse, swings, wholes, covered))
+        scales = ranges.scales_for(covered, FINE_TOP if fine else TOP)
+        windows = self._cut(replace(window, scales=scales, channels=self._channels_of(rows)))
+        if glitches := np.count_nonzero(~np.isfinite(windows.X[:, 0])):
+            notes.append(
+                f"Left out {glitches:,} of {len(windows.X):,} windows, which hold a reading far "
+                "beyond all others. The model has no answer for such a window. If that reading "
+                f"stands for a missing value, name it with {option('missing')}."
+            )
+        return replace(windows, notes=(*windows.notes, *notes))
+
+    def _chosen(self, rows: Indices) -> tuple[Window, list[str]]:
+        """The window with the measures that do best on `rows`, and what to say about them."""
+        words, notes = self._sets[0], list[str]()
+        if len(self._sets) == 1 and "tones" not in words:
+            return self._measuring(words), notes
+        among = np.isin(self._searched, rows)
+        judge = Judge(self.windows, self._searched[among], self._seed)
+        if len(self._sets) > 1:
+            words = choice.best(self._sets, judge, lambda w: self._table(self._measuring(w))[among])
+            notes.append(f"Cross-validation chose {option('features', ','.join(words))}.")
+        window = self._measuring(words)
+        if "tones" in words and (bank := tones.bank(window)):
+            levels = self._table(replace(window, measures=bank, spectrum=None))[among]
+            found = tones.choose(self._table(window)[among], levels, judge)
+            if found := found[: MAX_FEATURES - len(window.measures)]:
+                window = replace(window, measures=(*window.measures, *(bank[j] for j in found)))
+                notes.append(f"Added narrow bands: {', '.join(window.names[-len(found) :])}.")
+        return window, notes
+
+    @cached_property
+    def _searched(self) -> Indices:
+        """The windows on which features are chosen."""
+        most = _SEARCHED_READINGS // (self._blank.length * len(self._blank.channels))
+        return sample(self.windows, int(np.clip(most, *_SEARCHED_WINDOWS)))
+
+    @cached_property
+    def _searched_samples(self) -> NDArray[np.float32]:
+        at = np.add.outer(self._begins[self._searched], np.arange(self._blank.length))
+        return np.asfortranarray(self._samples.X[at.ravel()])
+
+    def _measure_searched(self, window: Window) -> NDArray[np.float32]:
+        return self._for_search(replace(window, hop=window.length)).features(self._searched_samples)
+
+    def _for_search(self, window: Window) -> Window:
+        """A window that measures every window, as finely as it can."""
+        return replace(window, scales=ranges.scales_for(self._ranges, FINE_TOP), clips=True)
+
+    def _ranges_of(self, rows: Indices) -> list[Range]:
+        y = np.zeros_like(rows) if self._samples.y is None else self._samples.y[self._begins[rows]]
+        return [ranges.covered(lows[rows], highs[rows], y) for lows, highs in self._extremes]
+
+    def _channels_of(self, rows: Indices) -> tuple[Feature, ...]:
+        """The channels, in which a missing value stands for the mean of the windows at `rows`."""
+        channels, begins = list(self._channels), self._begins[rows]
+        for j, channel in enumerate(channels):
+            if channel.may_be_missing and len(rows) < len(self._begins):
+                readings = self._samples.X[:, j]
+                known = (channel.low <= readings) & (readings <= channel.high)
+                sums = np.pad(
+                    np.cumsum([np.where(known, readings, 0), known], 1, float), [(0, 0), (1, 0)]
+                )
+                total, count = np.sum(sums[:, begins + self._blank.length] - sums[:, begins], 1)
+                channels[j] = replace(channel, mean=float(total / max(count, 1)))
+        return tuple(channels)
 
 
-def _require_every_class(samples: Dataset, window: Window) -> None:
-    assert samples.y is not None
+def _without_glitches(channel: Feature, readings: NDArray[np.float32], covered: Range) -> Feature:
+    """The channel's statistics over the readings that its scale is made for."""
+    if (channel.low, channel.high) == covered:
+        return channel
+    [own] = describe(readings[(covered[0] <= readings) & (readings <= covered[1]), None], [""])
+    return replace(channel, mean=own.mean, spread=own.spread, low=own.low, high=own.high)
+
+
+def _require_windows(samples: Dataset, length: int) -> None:
     lengths = np.diff(samples.starts, append=len(samples.X))
-    for index in range(len(samples.classes)):
-        own = lengths[samples.y[samples.starts] == index]
-        require_window(f"The class '{samples.classes[index]}'", own, window.length)
+    require_window("The data", lengths, length)
+    for index, label in enumerate(samples.classes):
+        own = lengths[np.asarray(samples.y)[samples.starts] == index]
+        require_window(f"The class '{label}'", own, length)

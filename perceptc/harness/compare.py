@@ -31,13 +31,15 @@ def compare(
     for batch in batches:
         tally = Tally(batch.kind, batch.origin)
         report.kinds.append(tally)
+        result = reference.run(device, batch.rows)
         if batch.streams:
             function, words = "push", []
+            result = device.model.frontend.smoothed(result, batch.starts)
             answers = chain.from_iterable(map(session.stream, batch.streams))
         else:
             function, words = main_function(device), session.words
             answers = chain(map(session.run, batch.rows))
-        expected = Expected(device.model, reference.run(device, batch.rows), function, words)
+        expected = Expected(device.model, result, function, words)
         seen = []
         for index, (row, answer) in enumerate(zip(batch.rows, answers, strict=True)):
             enter(tally, device.model, row, expected.differences(index, answer))

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from perceptc.data.dataset import Dataset
 from perceptc.data.read import Sources, read_for
 from perceptc.data.sets.bundled import BUNDLED, bundled_path
-from perceptc.data.windows import require_window
+from perceptc.data.windows import require_rate, require_window
 from perceptc.errors import InputError
 from perceptc.harness.grid import Rows, as_float32
 from perceptc.model.trained import Model
@@ -31,6 +31,8 @@ def recordings(model: Model, data: Data) -> list[Rows] | None:
         data = read_for(model, paths, labelled=False)
     if isinstance(data, Dataset):
         rows, starts = _table(model, data.X), data.starts
+        if model.window:
+            require_rate(data, model.window)
     else:
         rows, starts = _table(model, data), np.zeros(1, np.intp)
     if not model.window:

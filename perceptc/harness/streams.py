@@ -1,6 +1,8 @@
 """The streams of samples that a windowed model is tried on. Each starts from a reset."""
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate, islice
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -8,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from perceptc.harness.grid import Rows, as_float32
 from perceptc.harness.vectors import Batch, Origin
 from perceptc.model.device import DeviceModel
-from perceptc.model.window import TOP, Window
+from perceptc.model.window import Window
 
 _WINDOWS = 16  # In one stream, all of which is sent again if the device resets.
 _BYTES = 1 << 15  # Of each kind of generated stream, unless one stream is longer.
@@ -20,26 +22,40 @@ def batches(
 ) -> list[Batch]:
     """At most `most` windows of the `recordings`, or else plausible ones, then crafted ones."""
     rng = np.random.default_rng(0)
-    shape = (window.length + 2 * window.hop, len(window.channels))  # Every pane is used again.
+    hops = window.smooth + 1  # Every pane, and every place for a past answer, is used again.
+    shape = (window.length + hops * window.hop, len(window.channels))
     count = min(max(_BYTES // (4 * shape[0] * shape[1]), 1), _MOST_STREAMS)
-    used = np.isin(np.arange(len(window.measures)), device.chain.used)
+    used = np.isin(np.arange(len(window.measures)), device.used)
 
     def batch(kind: str, streams: Sequence[ArrayLike], origin: Origin, typical: bool) -> Batch:
-        samples = tuple(map(as_float32, streams))
-        rows = np.vstack([window.features(stream, used=used) for stream in samples])
-        return Batch(kind, rows, origin, typical, samples)
+        samples: tuple[NDArray[Any], ...] = tuple(map(as_float32, streams))
+        if origin == "integers":
+            samples = tuple(_counts(stream, str(window.count_type)) for stream in samples)
+        rows = [window.features(stream, used=used) for stream in samples]
+        starts = tuple(accumulate(map(len, rows[:-1]), initial=0))
+        return Batch(kind, np.vstack(rows), origin, typical, samples, starts)
 
     if recordings is None:
-        plausible = [_plausible(window, shape, rng) for _ in range(count)]
-        typical = batch("plausible windows", plausible, "generated", typical=True)
+        usual = [_plausible(window, shape, rng) for _ in range(count)]
+        found = [batch("plausible windows", usual, "generated", typical=True)]
     else:
-        typical = batch("real windows", _pieces(window, recordings, most), "real", typical=True)
+        usual = _pieces(window, recordings, most)
+        found = [batch("real windows", usual, "real", typical=True)]
+    limits = [_at(window, steps) for steps in islice(_limits(window, shape, rng), count + 3)]
+    wild = [_wild(window, shape, rng) for _ in range(count)]
+    spoilt = [_spoilt(window, shape, number, rng) for number in range(max(count, 4))]
     crafted: dict[str, Sequence[ArrayLike]] = {
-        "windows at the limits": [_at(window, steps) for steps in _limits(window, shape, count)],
-        "windows with wild readings": [_wild(window, shape, rng) for _ in range(count)],
-        "windows with NaN and infinity": [_spoilt(window, shape, n, rng) for n in range(count)],
+        "windows at the limits": limits,
+        "windows with wild readings": wild,
+        "windows with one bad reading": spoilt,
     }
-    return [typical, *(batch(kind, each, "generated", False) for kind, each in crafted.items())]
+    found += [batch(kind, each, "generated", False) for kind, each in crafted.items()]
+    if window.count_type:
+        some = usual[:: -(-len(usual) // count)]
+        others: list[ArrayLike] = [*limits[:2], *wild[::2], *spoilt[1::2]]
+        found.append(batch("windows of counts", some, "integers", typical=True))
+        found.append(batch("windows with wild counts", others, "integers", typical=False))
+    return found
 
 
 def _pieces(window: Window, recordings: Sequence[Rows], most: int | None) -> list[Rows]:
@@ -63,38 +79,57 @@ def _at(window: Window, steps: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.asarray((steps + offsets) * 2.0**-shifts)
 
 
+def _counts(samples: Rows, type: str) -> NDArray[np.integer]:
+    limits = np.iinfo(type)
+    return np.asarray(np.nan_to_num(samples.astype(float)).clip(limits.min, limits.max), type)
+
+
 def _plausible(window: Window, shape: tuple[int, int], rng: np.random.Generator) -> Rows:
-    """On each channel a tone and some noise, of about the size that training saw."""
+    """On each channel a tone and some noise, of about the size that training saw.
+
+    Where answers are smoothed, the signal changes with each hop, so that they have to be.
+    """
     mean, spread, low, high = np.array(
         [(c.mean, c.spread, c.low, c.high) for c in window.channels]
     ).T
-    turns = np.outer(np.arange(shape[0]), np.pi / window.length ** rng.random(shape[1]))
-    wave = np.sin(turns) + 0.2 * rng.normal(size=shape) + rng.normal(size=shape[1]) / 2
-    return as_float32((mean + spread * wave * rng.uniform(0.2, 1.5)).clip(low, high))
+    times = np.arange(shape[0])
+    stretches = times // window.hop * (window.smooth > 1)
+    pitch, size, level = rng.random((3, stretches[-1] + 1, shape[1]))[:, stretches]
+    wave = np.sin(times[:, None] * np.pi / window.length**pitch) + 0.2 * rng.normal(size=shape)
+    return as_float32((mean + spread * (wave + 2 * level - 1) * (0.2 + size)).clip(low, high))
 
 
-def _limits(window: Window, shape: tuple[int, int], count: int) -> Iterator[NDArray[np.float64]]:
-    """The largest of every total: both bounds held, then square waves from one to the other."""
-    times = np.arange(shape[0])[:, None] + np.zeros(shape[1])
-    yield np.where(times < window.length, TOP + 1.0, -1.0)
-    periods = dict.fromkeys(m.band.period for m in window.measures if m.band)
-    for period in [2, *periods][: count + 1]:
-        yield np.where(times % period < period / 2, -1.0, TOP + 1.0)
+def _limits(
+    window: Window, shape: tuple[int, int], rng: np.random.Generator
+) -> Iterator[NDArray[Any]]:
+    """The largest of every total, and every degree of loudness."""
+    times, top = np.arange(shape[0])[:, None] + np.zeros(shape[1]), float(window.top)
+    yield np.where(times < window.length, top, 0)
+    yield top * (times % 2)
+    yield top * (times % window.length == window.length // 3)
+    periods = list(dict.fromkeys(m.band.period for m in window.measures if m.band))
+    while True:
+        sizes = top / 2 ** rng.uniform(1, 12, shape[1])
+        yield np.floor(top / 2 + sizes * rng.uniform(-1, 1, shape))
+        period = periods.pop() if periods else rng.uniform(2, window.length + 1)
+        yield top * (times % period < period / 2)
 
 
 def _wild(window: Window, shape: tuple[int, int], rng: np.random.Generator) -> Rows:
     """Plausible, but for about one reading a window: around a bound, or any finite bits."""
-    near = rng.choice([0, TOP], shape) + rng.integers(-4, 5, shape) / 2
+    near = rng.choice([0, window.top], shape) + rng.integers(-4, 5, shape) / 2
     bits = rng.integers(0, 1 << 32, shape, np.uint32).view(np.float32)
     wild = np.where(
         np.isfinite(bits) & (rng.random(shape) < 0.3), bits, as_float32(_at(window, near))
     )
-    return np.where(rng.random(shape) < 1 / window.length, wild, _plausible(window, shape, rng))
+    chance = 1 / (window.length * shape[1])
+    return np.where(rng.random(shape) < chance, wild, _plausible(window, shape, rng))
 
 
 def _spoilt(window: Window, shape: tuple[int, int], number: int, rng: np.random.Generator) -> Rows:
-    """One reading that is not finite: just before the second window, or at its very start."""
-    samples = _plausible(window, shape, rng)
-    value = (np.nan, np.inf, -np.inf, -np.nan)[number % 4]
-    samples[window.hop - number % 2, number % shape[1]] = value
+    """One bad reading: just before the second window, or at its very start."""
+    samples, j = _plausible(window, shape, rng), number % shape[1]
+    below, above = _at(window, np.array([[-1], [window.top + 1]]))[:, j]
+    values = [np.nan, *window.channels[j].markers, above, below, np.inf, -np.inf, -np.nan]
+    samples[window.hop - (number + number // len(values)) % 2, j] = values[number % len(values)]
     return samples

@@ -32,6 +32,8 @@ class Batch:
     """They are like those that the device will meet, so what they cost is worth reporting."""
     streams: tuple[Rows, ...] = ()
     """Samples to send instead, of whose windows the rows are the features."""
+    starts: tuple[int, ...] = ()
+    """The first row of each stream."""
 
 
 def batches(device: DeviceModel, real: Rows | None = None) -> list[Batch]:

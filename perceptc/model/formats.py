@@ -1,4 +1,4 @@
-"""The number formats and window features of a device. Cheap to import, for the command line."""
+"""The number formats of a device. Cheap to import, for the command line."""
 
 from typing import Literal, get_args
 
@@ -6,5 +6,3 @@ Format = Literal["int16", "int8", "float32"]
 FORMATS: tuple[Format, ...] = get_args(Format)
 LEAST_AGREEMENT = 0.97
 """Overall and in every class, or else a format is refused."""
-WINDOW_FEATURES = "mean,spread,min,max,change,band,tones"
-"""What a window measures, unless the user chooses."""

@@ -10,7 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 from perceptc.errors import InputError
 from perceptc.model import limits
 from perceptc.model.features import Feature
-from perceptc.model.window import Window
+from perceptc.model.result import Result
+from perceptc.model.window import Indices, Window
+from perceptc.model.window_smoothing import smoothed
 
 
 class Rows(msgspec.Struct, frozen=True, tag_field="kind", tag="rows"):
@@ -40,6 +42,14 @@ class Rows(msgspec.Struct, frozen=True, tag_field="kind", tag="rows"):
     def feature_rows(self, X: ArrayLike, used: NDArray[np.bool_]) -> NDArray[Any]:
         """The rows of features that some readings give. Only the `used` ones need be right."""
         return self.table(X)
+
+    def too_far(self, rows: NDArray[Any]) -> NDArray[np.bool_]:
+        """Which rows of features stand for readings that were too far out to be measured."""
+        return np.zeros(len(rows), bool)
+
+    def smoothed(self, result: Result, starts: Sequence[int] | Indices = (0,)) -> Result:
+        """The answers as a device gives them, for rows in time order whose runs have `starts`."""
+        return result
 
     def identity(self) -> object:
         """Plain values that change with anything that changes the features on a device."""
@@ -82,6 +92,12 @@ class Windows(Rows, frozen=True, kw_only=True, tag="windows"):
 
     def feature_rows(self, X: ArrayLike, used: NDArray[np.bool_]) -> NDArray[Any]:
         return self.window.features(self.readings(X), used=used)
+
+    def too_far(self, rows: NDArray[Any]) -> NDArray[np.bool_]:
+        return np.asarray(np.isposinf(rows).all(axis=1))
+
+    def smoothed(self, result: Result, starts: Sequence[int] | Indices = (0,)) -> Result:
+        return smoothed(result, self.window.smooth, starts) if self.window.smooth > 1 else result
 
     def identity(self) -> object:
         return self.window.identity()

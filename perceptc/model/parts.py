@@ -12,7 +12,7 @@ from perceptc.model.arithmetic import forward
 from perceptc.model.chain import Chain
 from perceptc.model.features import Feature, without_markers
 from perceptc.model.frontends import Frontend, Windows
-from perceptc.model.gate import Gate
+from perceptc.model.gate import FAR, Gate
 from perceptc.model.heads import Classifier, Head, Label, Task
 from perceptc.model.layers import Floats, Layer, layers_fault, outputs
 from perceptc.model.result import Result, Status
@@ -107,6 +107,7 @@ class Parts:
             extras["novelty"] = novelty = np.empty(len(rows), np.int32)
             for block in self.blocks(rows):
                 novelty[block] = self.gate.novelty(self.features, rows[block])
+            novelty[self.frontend.too_far(rows)] = FAR
             status[novelty < 0], status[novelty > self.gate.limit] = Status.INVALID, Status.UNKNOWN
         if self.layers:
             scores, valid = self._scores(rows, chain)
@@ -167,7 +168,7 @@ class Parts:
         return float(1 - np.mean((predicted - truth) ** 2) / np.var(truth))
 
     def _all_valid(self, X: ArrayLike) -> Result:
-        result = self.run(self.frontend.feature_rows(X, self.used))
+        result = self.frontend.smoothed(self.run(self.frontend.feature_rows(X, self.used)))
         if len(invalid := np.flatnonzero(result.status == Status.INVALID)):
             raise InputError(
                 f"{self.frontend.noun.capitalize()} {invalid[0]} holds infinity, or NaN in a "

@@ -41,7 +41,8 @@ def migrate(fields: dict[str, Any]) -> Model:
     old = document.convert(_renamed(fields), _File)
     frontend: Frontend = Rows(old.features, old.named_features, old.label_column)
     if old.window:
-        frontend = Windows(old.features, old.named_features, old.label_column, window=old.window)
+        window = replace(old.window, clips=True)
+        frontend = Windows(old.features, old.named_features, old.label_column, window=window)
     layers = tuple(Layer(k.weights.astype(float), k.bias.astype(float)) for k in old.layers)
     head = Vote(old.classes) if old.decision == "vote" else Largest(old.classes)
     peaks = [np.array(layer.peaks) for layer in old.layers[:-1]]

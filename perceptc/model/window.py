@@ -3,69 +3,26 @@
 Training, the host reference and the header all use these same integers, in every format.
 """
 
-import cmath
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptc.model import _stream
-from perceptc.model.features import Feature, Scale
+from perceptc.model import _stream, window_smoothing
+from perceptc.model.features import Feature, Scale, without_markers
+from perceptc.model.window_bands import Spectrum
+from perceptc.model.window_measures import KINDS, Measure, Totals
 
-Kind = Literal["min", "max", "spread", "mean", "change", "band"]
-"""With features in this order, a chip can write them over the totals that they come from."""
 Indices = NDArray[np.intp]
-TOP = 4095
-"""A reading becomes an integer from 0 to this."""
+TOP, FINE_TOP = 4095, 32767
+"""A reading becomes an integer from 0 to one of these. The first makes running totals cheaper."""
 MAX_LENGTH = 65_535
 """Of a window or a hop. A window's sum of 15-bit values fits 31 bits."""
-PERIODS = (2.1, 256)
-"""Of a band, in samples. Slower ones would drown in the rounding of 16-bit state."""
-_ONE = 1 << 15
-
-
-@dataclass(frozen=True)
-class Band:
-    """A resonator: each sample turns and shrinks its state by `(cosine + i sine) / 2**15`."""
-
-    cosine: int
-    sine: int
-
-    @classmethod
-    def around(cls, period: float, quality: float) -> "Band":
-        """The band whose width is its frequency over `quality`."""
-        pole = _ONE * cmath.exp(2 * math.pi / period * complex(-0.5 / quality, 1))
-        return cls(round(pole.real), round(pole.imag))
-
-    @property
-    def period(self) -> float:
-        return 2 * math.pi / math.atan2(self.sine, self.cosine)
-
-    @property
-    def gain(self) -> int:
-        """The largest factor on its input, a power of two, at which the state fits 16 bits.
-
-        The state's size is at most half of `TOP` times the summed sizes of the response to one
-        reading, plus what rounding adds. It is 0 if no gain is safe.
-        """
-        loss = _ONE - math.isqrt(self.cosine**2 + self.sine**2) - 1
-        if loss < 16:
-            return 0
-        response = loss + math.isqrt((_ONE - self.cosine) ** 2 + self.sine**2) + 1
-        room = (_ONE - 2 - _ONE // loss) * _ONE * 2 * loss // (TOP * response)
-        return 1 << room.bit_length() >> 1
-
-
-@dataclass(frozen=True)
-class Measure:
-    """One feature: what is measured over a window, and on which channel."""
-
-    kind: Kind
-    channel: int
-    band: Band | None = None
+MAX_STORED = 4096
+"""Of a window whose samples a chip has to store."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +38,14 @@ class Window:
     measures: tuple[Measure, ...]
     """One for each of the model's features."""
     group_column: str | None = None
+    spectrum: Spectrum | None = None
+    rate: float | None = None
+    """Samples a second, if the training data or the user said."""
+    smooth: int = 1
+    """How many of the last windows decide each answer."""
+    clips: bool = False
+    """A reading beyond its scale counts as the nearest bound, as in a file of version 1.
+    Otherwise no window that holds it has an answer."""
 
     @property
     def panes(self) -> int:
@@ -88,28 +53,44 @@ class Window:
         return -(-self.length // self.hop)
 
     @property
+    def stored(self) -> bool:
+        """A chip stores the window's samples. Otherwise it keeps only running totals."""
+        return any(KINDS[measure.kind].stored for measure in self.measures)
+
+    @property
+    def top(self) -> int:
+        return self.scales[0].top
+
+    @property
     def names(self) -> tuple[str, ...]:
-        return tuple(
-            f"{self.channels[m.channel].name} {m.kind}"
-            + (f" {m.band.period:.3g}" if m.band else "")
-            for m in self.measures
-        )
+        return tuple(f"{self.channels[m.channel].name} {self._title(m)}" for m in self.measures)
+
+    def _title(self, measure: Measure) -> str:
+        if measure.band and self.rate:
+            return f"band {_digits(self.rate / measure.band.period)} Hz"
+        if measure.band:
+            return f"band {measure.band.period:.3g}"
+        if not (measure.kind == "spectrum" and self.spectrum):
+            return measure.kind
+        span = "-".join(_digits(end * (self.rate or 1)) for end in self.spectrum.span(measure.part))
+        return f"{span} Hz" if self.rate else f"{span} of the rate"
 
     @property
-    def mean_shift(self) -> int:
-        """The bits that a window's sum loses, to fit 15."""
-        return max((self.length * TOP).bit_length() - 15, 0)
-
-    @property
-    def spread_shift(self) -> int:
-        """The bits that a window's variance, times the length squared, loses to fit 32."""
-        return max((self.length**2 * (TOP**2 // 4 + 2)).bit_length() - 32, 0)
+    def count_type(self) -> Literal["int16", "int32"] | None:
+        """What `NAME_push_int` takes. It exists where floats hold every count that is valid."""
+        exact = all(-24 <= s.shift <= 14 and max(map(abs, s.bounds)) < 2**24 for s in self.scales)
+        if not (exact and all(channel.whole for channel in self.channels)):
+            return None
+        seen = [end for c in self.channels for end in (c.low, c.high, *c.markers)]
+        if min(seen) >= -(2**15) and max(seen) < 2**15:
+            return "int16"
+        return "int32" if max(map(abs, seen)) < 2**24 else None
 
     def fill(self, channel: int) -> int:
         """The integer that stands for a reading that is not finite: that of the training mean."""
         scale = self.scales[channel]
         steps = int(self.channels[channel].mean * 2.0**scale.shift)
-        return min(max(steps - scale.offset, 0), TOP)
+        return min(max(steps - scale.offset, 0), scale.top)
 
     def begins(self, samples: int, starts: Sequence[int] | Indices = (0,)) -> Indices:
         """The first sample of each window, where runs of consecutive samples have `starts`."""
@@ -117,100 +98,107 @@ class Window:
         firsts = np.asarray(starts, np.intp) - (np.cumsum(counts) - counts) * self.hop
         return np.asarray(np.repeat(firsts, counts) + np.arange(counts.sum()) * self.hop)
 
+    def computed(self, used: Iterable[int]) -> list[int]:
+        """The positions of the `used` features, and of every band of a spectrum that has one."""
+        firsts = {j - self.measures[j].part for j in used}
+        return [j for j, measure in enumerate(self.measures) if j - measure.part in firsts]
+
     def features(
         self,
         samples: NDArray[Any],
         starts: Sequence[int] | Indices = (0,),
         used: NDArray[np.bool_] | None = None,
     ) -> NDArray[np.float32]:
-        """A row for each window. Features that are not `used` are 0.
+        """A row for each window. Features that `used` does not need are 0, and not computed.
 
-        A row is NaN if one of its readings is not finite, unless that is a gap or is not needed.
+        A row is NaN if the window holds infinity, or a missing value in a channel that may have
+        none. Otherwise it is infinite if the window holds a reading that is beyond its scale.
         """
         with np.errstate(over="ignore"):
             samples = samples.astype(np.float32, copy=False)
         begins = self.begins(len(samples), starts)
-        # Windows that do not overlap owe nothing to what came before them.
-        restarts = np.append(begins if self.panes == 1 else starts, len(samples))
-        wanted: dict[int, dict[int, Measure]] = {}
-        for column, measure in enumerate(self.measures):
-            if len(begins) and (used is None or used[column]):
-                wanted.setdefault(measure.channel, {})[column] = measure
+        anew = np.isin(begins, starts) | self.stored | (self.panes == 1)
+        wanted: dict[int, list[int]] = {}
+        positions = range(len(self.measures)) if used is None else np.flatnonzero(used).tolist()
+        for column in self.computed(positions) if len(begins) else ():
+            wanted.setdefault(self.measures[column].channel, []).append(column)
 
-        rows = np.zeros((len(begins), len(self.measures)), np.float32)
-        spoilt = np.zeros(len(begins), bool)
-        for channel, measures in wanted.items():
-            integers, faults = self._convert(channel, samples[:, channel])
-            spoilt |= faults.searchsorted(begins) < faults.searchsorted(begins + self.length)
-            rows[:, list(measures)] = self._measure(
-                [*measures.values()], integers, begins, restarts
-            )
-        rows[spoilt] = np.nan
-        return rows
+        rows = np.zeros((len(self.measures), len(begins)), np.float32)
+        flaws = np.zeros(len(begins), np.float32)
+        for channel, columns in wanted.items():
+            integers = np.empty(len(samples), np.int16)
+            for flaw, at in self._convert(channel, samples[:, channel], integers):
+                flaws[at.searchsorted(begins) < at.searchsorted(begins + self.length)] += flaw
+            scale = self.scales[channel]
+            totals = Totals(self.length, scale, self.spectrum, integers, begins, anew.view("u1"))
+            for column in columns:
+                measure = self.measures[column]
+                rows[column] = KINDS[measure.kind].value(totals, measure)
+        return np.add(rows.T, flaws[:, None], order="C")
 
-    def _convert(self, channel: int, readings: NDArray[Any]) -> tuple[NDArray[np.int16], Indices]:
-        """The channel's integers, and where it has readings that spoil a window."""
-        scale, integers = self.scales[channel], np.empty(len(readings), np.int16)
-        fill = self.fill(channel)
-        if not _stream.convert(readings, 2.0**scale.shift, scale.offset, TOP, fill, integers):
-            return integers, np.empty(0, np.intp)
-        gaps = self.channels[channel].may_be_missing
-        return integers, np.flatnonzero(np.isinf(readings) if gaps else ~np.isfinite(readings))
-
-    def _measure(
-        self, measures: list[Measure], integers: NDArray[Any], begins: Indices, restarts: Indices
-    ) -> NDArray[np.int64]:
-        """One channel's features. Adding one step a sample keeps silence from a wild level."""
-        n = self.length
-
-        def totals(values: NDArray[np.int16]) -> NDArray[np.int64]:
-            out = np.empty((4, len(begins)), np.int64)
-            _stream.add_up(values, begins, n, out)
-            return out
-
-        total, squares, least, greatest = totals(integers)
-        plain = {
-            "mean": total >> self.mean_shift,
-            "spread": _level((n * squares - total**2 + n**2) >> self.spread_shift),
-            "min": least,
-            "max": greatest,
-        }
-        steps = np.diff(integers, prepend=integers[:1])
-        steps[restarts[:-1]] = 0
-
-        def energy(band: Band | None) -> NDArray[np.int64]:
-            sizes = np.abs(steps)
-            if band:
-                _stream.resonate(steps, restarts, band.cosine, band.sine, band.gain, sizes)
-            return _level(totals(sizes)[0] + n)
-
-        return np.column_stack(
-            [plain[m.kind] if m.kind in plain else energy(m.band) for m in measures]
-        )
+    def _convert(
+        self, channel: int, readings: NDArray[np.float32], out: NDArray[np.int16]
+    ) -> Iterator[tuple[float, Indices]]:
+        """Write the channel's integers. Yield where it has readings that make a row NaN or inf."""
+        feature, scale = self.channels[channel], self.scales[channel]
+        if feature.markers:
+            readings = without_markers(readings[:, None].copy(), [feature])[:, 0]
+        if _stream.convert(readings, 2.0**scale.shift, scale.offset, scale.top, out):
+            return
+        finite = np.isfinite(readings)
+        out[~finite] = self.fill(channel)
+        yield np.nan, np.flatnonzero(np.isinf(readings) if feature.may_be_missing else ~finite)
+        if not self.clips:
+            at = np.flatnonzero(finite & ((out == 0) | (out == scale.top)))
+            steps = np.trunc(readings[at].astype(np.float64) * 2.0**scale.shift)
+            yield np.inf, at[steps - scale.offset != out[at]]
 
     def identity(self) -> object:
-        """Plain values that change with anything that changes the features on a device."""
+        """Plain values that change with anything that changes the answers on a device."""
         missing = [(self.fill(j), c.may_be_missing, c.markers) for j, c in enumerate(self.channels)]
-        return self.length, self.hop, self.scales, self.measures, missing
+        measuring = self.scales, self.measures, self.spectrum, missing, self.clips
+        return self.length, self.hop, measuring, self.smooth, self.count_type
 
     def fault(self) -> str | None:
         """Say what is wrong with a window that was read from a file, if anything is."""
-        if not (2 <= self.length <= MAX_LENGTH and 1 <= self.hop <= MAX_LENGTH):
+        if not all(map(self._valid, self.measures)) or not self._whole_spectra():
+            return "a feature of its window is not valid"
+        longest = MAX_STORED if self.stored else MAX_LENGTH
+        if not (2 <= self.length <= longest and 1 <= self.hop <= MAX_LENGTH):
             return "its window or its hop is out of range"
         if len(self.scales) != len(self.channels) or not all(
-            s.top == TOP and -96 <= s.shift <= 126 and abs(s.offset) <= 2**23 + TOP
-            for s in self.scales
+            scale.top == self.top in (TOP, FINE_TOP) and scale.valid for scale in self.scales
         ):
             return "the scales of its channels are not valid"
-        for m in self.measures:
-            known = 0 <= m.channel < len(self.channels) and (m.kind == "band") == bool(m.band)
-            if not known or (m.band and not (m.band.sine > 0 and m.band.gain)):
-                return "a feature of its window is not valid"
+        if not 1 <= self.smooth <= window_smoothing.MOST:
+            return "it smooths over an invalid number of windows"
+        if self.rate is not None and not 0 < self.rate < math.inf:
+            return "its sample rate is not valid"
         return None
 
+    def _valid(self, measure: Measure) -> bool:
+        band = measure.band
+        return (
+            measure.kind in KINDS
+            and 0 <= measure.channel < len(self.channels)
+            and (measure.kind == "band") == bool(band)
+            and (measure.kind == "spectrum" or not measure.part)
+            and (not band or (band.sine > 0 and band.gain(FINE_TOP) > 0))
+        )
 
-def _level(values: NDArray[np.int64]) -> NDArray[np.int64]:
-    """About 256 times the binary logarithm: a line between powers of two, bent by a parabola."""
-    exponent = np.frexp(values)[1].astype(np.int64) - 1
-    fraction = (values << 8 >> exponent) - 256
-    return np.asarray(256 * exponent + fraction + ((fraction * (256 - fraction) >> 4) * 11 >> 9))
+    def _whole_spectra(self) -> bool:
+        """A chip writes all the bands of a channel at once, so they must follow each other."""
+        found = [(at, m) for at, m in enumerate(self.measures) if m.kind == "spectrum"]
+        if not (self.spectrum and self.spectrum.fits(self.length)):
+            return not (found or self.spectrum)
+        parts = range(self.spectrum.bands)
+        return found == [
+            (at + part, Measure("spectrum", first.channel, part=part))
+            for at, first in found[:: len(parts)]
+            for part in parts
+        ]
+
+
+def _digits(number: float) -> str:
+    """Four digits, and no exponent."""
+    return np.format_float_positional(number, 4, fractional=False, trim="-")

@@ -1,7 +1,8 @@
-"""The window stage in C gives the host's scores, at the right samples."""
+"""The window stage in C gives the host's features and scores, at the right samples."""
 
 import re
 import subprocess
+from functools import cache
 
 import numpy as np
 import pytest
@@ -13,125 +14,177 @@ from perceptc.model.formats import FORMATS
 from perceptc.model.quantise import quantise
 from tests.support import need
 from tests.support.bare import need_chip
+from tests.support.models import COUNTS, with_gate
 from tests.support.native import LANGUAGES, STRICT, run
-from tests.support.streams import PLAIN, keeping, probing_stream, pushed, random_windowed
+from tests.support.streams import (
+    STORED,
+    keeping,
+    measured,
+    probing_stream,
+    pushed,
+    random_windowed,
+)
 
-SHAPES = [
-    {"length": 10, "hop": 5},
-    {"length": 2, "hop": 1, "classes": 2},
-    {"length": 23, "hop": 5, "gaps": True},
-    {"length": 7, "hop": 7, "hidden": 4, "unused": 6},
-    {"length": 6, "hop": 17, "channels": 3},
-    {"length": 256, "hop": 100, "channels": 1},
-    {"length": 257, "hop": 256, "channels": 1},
-    {"length": 511, "hop": 511, "channels": 1},
-    {"length": 65535, "hop": 900, "channels": 1},
-]
+SHAPES = {
+    "overlapping": {"length": 10, "hop": 5, "kinds": COUNTS},
+    "tiny": {"length": 2, "hop": 1, "classes": 2, "smooth": 4},
+    "missing": {"length": 75, "hop": 33, "missing": True, "markers": (-9999, 0), "kinds": COUNTS},
+    "deep": {"length": 7, "hop": 7, "hidden": 4, "unused": 6, "clips": True},
+    "apart": {"length": 6, "hop": 17, "channels": 3, "kinds": ["wide"], "markers": (1e7,)},
+    "estimates": {"length": 9, "hop": 4, "classes": 0, "smooth": 5},
+    "gated": {"length": 12, "hop": 5, "classes": 0, "smooth": 3, "features": "mean,spread"},
+    "anomaly": {"length": 24, "hop": 9, "smooth": 2, "features": "spectrum:3", "kinds": COUNTS},
+    "narrow_squares": {"length": 256, "hop": 100, "channels": 1},
+    "wide_squares": {"length": 257, "hop": 256, "channels": 1},
+    "short_sums": {"length": 511, "hop": 511, "channels": 1, "fine": True},
+    "longest": {"length": 65535, "hop": 900, "channels": 1, "fine": True},
+    "shortest_fft": {"length": 6, "hop": 8, "features": STORED},
+    "stored": {"length": 51, "hop": 20, "features": STORED, "missing": True, "unused": 5},
+    "bearing": {"length": 256, "hop": 256, "channels": 1, "features": "spectrum", "kinds": ["imu"]},
+    "sound": {"length": 4096, "hop": 300, "channels": 1, "features": "logspectrum,kurtosis,crest"},
+    "most_frames": {"length": 4096, "hop": 200, "channels": 1, "features": "spectrum:1"},
+}
+ALONE = ("min", "change", "band", "rms", "crest", "c1")
 MAIN = r"""
 #include <stdio.h>
 #include <string.h>
-#define RUN(NAME, name, samples, most_bytes) { \
-    static name##_state_t state, twin; \
-    if (sizeof state > most_bytes) return 2; \
-    memset(&state, 0xA5, sizeof state); \
-    name##_reset(&state); \
-    name##_reset(&twin); \
+#define PUT(word) { const int32_t word_ = (word); fwrite(&word_, 4, 1, stdout); }
+#define RUN(NAME, name, type, entry, samples, most_bytes, in_range, same) { \
+    static name##_state_t states[3]; \
+    if (sizeof states[0] > most_bytes) return 2; \
+    memset(states, 0xA5, sizeof states); \
+    for (int i = 0; i < 3; i++) name##_reset(&states[i]); \
     for (int i = 0; i < samples; i++) { \
-        float x[NAME##_N_CHANNELS]; \
-        name##_score_t scores[NAME##_N_SCORES]; \
+        type x[NAME##_N_CHANNELS]; \
+        name##_score_t scores[NAME##_N_SCORES] = {0}; \
+        name##_int_t features[NAME##_N_FEATURES] = {0}; \
+        float value = 0; \
         if (fread(x, sizeof x, 1, stdin) != 1) return 1; \
-        const bool in_range = name##_sample_in_range(x); \
-        const int32_t results[] = {in_range, name##_push_scores(&state, x, scores)}; \
-        if (name##_push(&twin, x) != results[1]) return 3; \
-        if (results[1] < 0) memset(scores, 0, sizeof scores); \
-        fwrite(results, sizeof results, 1, stdout); \
-        fwrite(scores, sizeof scores, 1, stdout); \
+        const int result = name##_push_scores##entry(&states[0], x, scores); \
+        const int status = name##_push_features##entry(&states[1], x, features); \
+        if (!(same)) return 3; \
+        const bool anomaly = result == -3 && NAME##_N_CLASSES == 1; \
+        if (result < 0 && !anomaly) memset(scores, 0, sizeof scores); \
+        PUT(in_range) PUT(result) fwrite(scores, sizeof scores, 1, stdout); PUT(status) \
+        for (int j = 0; j < NAME##_N_FEATURES; j++) PUT(status ? 0 : features[j]) \
+        (void)value; \
     } \
 }
 """
 
 
-def case(number, model, X, arch="portable"):
-    device = quantise(model, FORMATS[number % 3], force=True)
-    samples = probing_stream(device, X)
-    return render_header(device, f"m{number}", arch), device, samples, pushed(device, samples)
-
-
-@pytest.fixture(scope="module")
-def cases():
-    models = [random_windowed(seed, **shape) for seed, shape in enumerate(SHAPES)]
-    whole, X = models[0]
-    models += [(keeping(whole, word), X) for word in (*PLAIN, "band", "c1")]
-    found = [case(number, *each) for number, each in enumerate(models)]
-    assert {"all->features" in header.text for header, *_ in found} == {True, False}
-    return found
+@cache
+def case(name):
+    """A device model, and for the suffix of each entry a stream."""
+    number = [*SHAPES, *ALONE].index(name)
+    model, X = random_windowed(number, **SHAPES.get(name, {"length": 10, "hop": 5}))
+    if name in ("gated", "anomaly"):
+        model = with_gate(model, model.window.features(X), alone=name == "anomaly")
+    device = quantise(keeping(model, name) if name in ALONE else model, FORMATS[number % 3], True)
+    entries = ["", "_int"] if model.window.count_type else [""]
+    return device, {entry: probing_stream(device, X, bool(entry)) for entry in entries}
 
 
 def in_range(device, samples):
     window, fits = device.model.window, np.ones(len(samples), bool)
-    for j in {window.measures[position].channel for position in device.chain.used}:
+    for j in {window.measures[position].channel for position in device.used}:
+        channel, scale = window.channels[j], window.scales[j]
         with np.errstate(invalid="ignore"):
-            scale, x = window.scales[j], samples[:, j].astype(float)
-            steps = np.trunc(x * 2.0**scale.shift) - scale.offset
-        fits &= (steps >= 0) & (steps <= scale.top) | np.isnan(x) & window.channels[
-            j
-        ].may_be_missing
+            steps = np.trunc(samples[:, j].astype(float) * 2.0**scale.shift) - scale.offset
+        missing = np.isnan(steps) | np.isin(samples[:, j], channel.markers)
+        fits &= np.where(missing, channel.may_be_missing, (steps >= 0) & (steps <= scale.top))
     return fits
 
 
+def call(name, device, entry, samples, header):
+    type, fits = (f"{name}_int_t", 0) if entry else ("float", f"{name}_sample_in_range(x)")
+    same = f"{name}_push{entry}(&states[2], x) == result"
+    if device.model.task == "regress":
+        same = f"{name}_push_estimate{entry}(&states[2], x, &value) == result"
+        same += f" && value == (result ? 0 : {name}_value(scores))"
+    words = name.upper(), name, type, entry, len(samples), header.state, fits, same
+    return f"RUN({', '.join(map(str, words))})\n"
+
+
 @pytest.mark.parametrize(
-    ("compiler", "language", "flags"),
+    ("compiler", "language", "flags", "forms"),
     [
-        ("gcc", "c99", ["-O0", "-fsanitize=undefined,address", "-fno-sanitize-recover=all"]),
-        ("clang", "c++11", ["-Ofast"]),
+        ("gcc", "c99", ["-O0", "-fsanitize=undefined,address", "-fno-sanitize-recover=all"], 0),
+        ("clang", "c++11", ["-O1", "-ffast-math"], 1),
     ],
 )
-def test_every_push_equals_the_reference(cases, tmp_path, compiler, language, flags):
+def test_every_push_equals_the_reference(tmp_path, compiler, language, flags, forms):
     need(compiler)
-    includes = calls = ""
-    for header, _, samples, _ in cases:
-        (tmp_path / f"{header.name}.h").write_text(header.text)
-        includes += f'#include "{header.name}.h"\n'
-        calls += f"RUN({header.name.upper()}, {header.name}, {len(samples)}, {header.state})\n"
+    includes, calls, runs = "", "", []
+    for number, name in enumerate([*SHAPES, *ALONE]):
+        device, streams = case(name)
+        form = [("cortex-m4", None), ("portable", "size" if number % 4 else None)][
+            (number + forms) % 2
+        ]
+        header = render_header(device, name, *form)
+        (tmp_path / f"{name}.h").write_text(header.text)
+        includes += f'#include "{name}.h"\n'
+        calls += "".join(call(name, device, *each, header) for each in streams.items())
+        runs += [(name, device, *each) for each in streams.items()]
     (tmp_path / "main.c").write_text(f"{includes}{MAIN}int main(void) {{\n{calls}return 0;\n}}\n")
     run(
         [compiler, *LANGUAGES[language], *flags, *STRICT, "-pedantic", "main.c", "-omain"], tmp_path
     )
-    given = b"".join(samples.tobytes() for _, _, samples, _ in cases)
+    given = b"".join(samples.tobytes() for *_, samples in runs)
     words = np.frombuffer(run([tmp_path / "main"], tmp_path, given), np.int32)
-    for header, device, samples, expected in cases:
-        expected = np.column_stack([in_range(device, samples), expected])
+    for name, device, entry, samples in runs:
+        fits, scores = in_range(device, samples) & (not entry), pushed(device, samples)
+        expected = np.column_stack([fits, scores, measured(device, samples)])
         got, words = np.split(words, [expected.size])
-        np.testing.assert_array_equal(got.reshape(expected.shape), expected, header.name)
-        assert (expected[:, 1] == -1).any() and (expected[:, 1] >= 0).any()
+        assert np.array_equal(got.reshape(expected.shape), expected), name + entry
+        assert (scores[:, 0] >= 0).any() and (entry or (scores[:, 0] == -1).any())
+    assert {case(name)[0].model.window.count_type for name in SHAPES} == {None, "int16", "int32"}
 
 
-@pytest.mark.parametrize(("chip", "level"), [("atmega328p", "-Os"), ("cortex-m0", "-O2")])
-def test_small_chips_agree_and_link_no_float_or_libc_routine(chip, level):
+@pytest.mark.parametrize(
+    ("chip", "level", "names"),
+    [
+        ("atmega328p", "-Os", "missing short_sums apart stored anomaly bearing"),
+        ("cortex-m0", "-O2", "overlapping estimates stored gated"),
+        ("cortex-m4", "-O2", "missing apart wide_squares deep stored bearing c1"),
+        ("cortex-m4", "-O0", "overlapping stored"),
+    ],
+)
+def test_small_chips_agree_and_link_no_float_or_libc_routine(chip, level, names):
     need_chip(chip)
-    for number, shape in enumerate([SHAPES[2], SHAPES[7], SHAPES[3], SHAPES[0]]):
-        model, X = random_windowed(number, **shape)
-        header, device, samples, expected = case(number, model, X[:600], CHIPS[chip].arch)
-        source = """#include "model.h"
-            ENTRY int push(const float *x, NAME_score_t *out) {
-                static NAME_state_t state;
+    for name in names.split():
+        device, streams = case(name)
+        header = render_header(device, "m", CHIPS[chip].arch, max_flash=12_000)
+        entry, samples = list(streams.items())[-("bearing" not in name and len(name) % 2)]
+        samples, count = samples[-5000:], len(device.model.features)
+        source = f"""#include "model.h"
+            ENTRY int push(const {"m_int_t" if entry else "float"} *x, int32_t *out) {{
+                static m_state_t state;
                 static bool started;
-                if (!started) NAME_reset(&state);
+                m_int_t features[M_N_FEATURES];
+                if (!started) m_reset(&state);
                 started = true;
-                return NAME_push_scores(&state, x, out);
-            }""".replace("NAME", header.name)
+                const int result = m_push_features{entry}(&state, x, features);
+                volatile int32_t *const to = out;
+                for (int j = 0; !result && j < M_N_FEATURES; j++) to[j] = features[j];
+                return result;
+            }}
+            ENTRY int whole(m_state_t *state, m_score_t *out) {{
+                return m_push_scores(state, (const float *)out, out);
+            }}"""
         program = build(chip, source, {"model.h": header.text}, flags=[level, *STRICT])
-        calls = program.call("push", samples[:6000], model.n_scores)
-        got = np.column_stack([calls.labels, calls.scores * (calls.labels >= 0)[:, None]])
-        np.testing.assert_array_equal(got, expected[:6000])
+        calls = program.call("push", samples, count)
+        got = np.column_stack([calls.labels, calls.scores * (calls.labels == 0)[:, None]])
+        np.testing.assert_array_equal(got, measured(device, samples), name)
+        assert header.state - 8 <= program.ram <= header.state + 8
         needed = subprocess.check_output(["nm", "-u", program.elf.with_name("entry.o")], text=True)
-        assert not device.fixed or not re.search(r"sf|aeabi_(f|\w+2f)|mem", needed)
+        assert not device.fixed or not re.search(r"sf|aeabi_(f|\w+2f)|mem", needed), needed
 
 
 def test_features_without_weight_cost_no_state_and_no_code():
     model, _ = random_windowed(0, 10, 5)
     whole, part = (render_header(quantise(m, force=True)) for m in (model, keeping(model, "mean")))
     assert "resonate" in whole.text and "squares" in whole.text
-    assert not re.search("resonat|squares|peaks|level", part.text)
-    assert part.state < whole.state / 4
-    assert "sample[0]," not in render_header(quantise(keeping(model, "c1"), force=True)).text
+    assert not re.search("resonat|squares|low;|level", part.text)
+    assert part.state < whole.state / 3
+    assert "sample[0]" not in render_header(quantise(keeping(model, "c1"), force=True)).text[3000:]

@@ -16,6 +16,8 @@ from tests.support.wire import Chip, Faults, Wire
 
 MODEL, X = random_windowed(3, length=12, hop=5)
 DEVICE = quantise(MODEL, "float32", force=True)
+_STORED = {"features": "kurtosis,spectrum:4", "kinds": ["adc"], "smooth": 3}
+SPECTRAL = quantise(random_windowed(0, 24, 9, 1, **_STORED)[0], force=True)
 
 
 @pytest.fixture
@@ -33,24 +35,36 @@ def check(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("right", "wrong"),
+    ("device", "right", "wrong"),
     [
-        (r"q < 0 \? 0 : 4095", "q < 0 ? 1 : 4095"),
-        (r"q < 0 \? 0 : 4095", "q < 0 ? 0 : 4094"),
-        ("spoilt = MODEL_WINDOW", "spoilt = MODEL_WINDOW + 1"),
-        ("spoilt = MODEL_WINDOW", "spoilt = MODEL_WINDOW - 1"),
-        ("until_end = MODEL_HOP", "until_end = MODEL_HOP - 1"),
-        ("until_end = MODEL_WINDOW", "until_end = MODEL_WINDOW - MODEL_HOP"),
-        (r"32767\) \+ 16384", "32767)"),
-        ("primed = false", "primed = true"),
-        ("newest == 3", "newest == 2"),
+        (DEVICE, r"q > 4095\)\) \{", "q > 4096)) {"),
+        (DEVICE, r"q < 0 \? 0 : 4095", "q < 0 ? 4095 : 0"),
+        (DEVICE, r"MODEL_WINDOW \+ 1u", "MODEL_WINDOW + 2u"),
+        (DEVICE, r"MODEL_WINDOW \+ 1u", "MODEL_WINDOW"),
+        (DEVICE, r"ends \? MODEL_HOP", "ends ? MODEL_HOP - 1"),
+        (DEVICE, r"c \* imag \+ 16384", "c * imag"),
+        (DEVICE, "primed = 0", "primed = 1"),
+        (DEVICE, "newest == 3", "newest == 2"),
+        (DEVICE, "up > down", "up < down"),
+        (DEVICE, r"2 \* \(int64_t\)totals->sum", "(int64_t)totals->sum"),
+        (SPECTRAL, r"\(a.re - b.re\) >> 1", "(a.re - b.re + 1) >> 1"),
+        (SPECTRAL, r"(_twiddles_\[\] MODEL_FLASH_ = \{\s+(-?\d+, ){4})-?\d+", r"\g<1>32767"),
+        (SPECTRAL, "count < 12", "count < 11"),
+        (SPECTRAL, r"square \* square\) >> 10", "square * square + 512) >> 10"),
+        (SPECTRAL, r"\*q = q\[MODEL_HOP\]", "*q = q[MODEL_HOP - 1]"),
+        (SPECTRAL, "support > most", "support >= most"),
     ],
+    ids=lambda each: each if isinstance(each, str) else "",
 )
-def test_a_planted_fault_is_found(check, tmp_path, right, wrong):
-    chip = Chip(DEVICE, tmp_path, lambda text: re.sub(right, wrong, text))
-    report = check(chip, Faults())
+def test_a_planted_fault_is_found(check, tmp_path, device, right, wrong):
+    chip = Chip(device, tmp_path, lambda text: re.sub(right, wrong, text))
+    report = check(chip, Faults(), device)
     assert report.outcome == "mismatch"
     assert "windows" in str(report.first_mismatch)
+
+
+def test_a_spectrum_of_counts_with_smoothing_passes(check, tmp_path):
+    assert check(Chip(SPECTRAL, tmp_path), Faults(), SPECTRAL).passed
 
 
 @pytest.mark.parametrize("channels", [2, 16])  # Several samples a frame, or several frames each.

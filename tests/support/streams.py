@@ -1,44 +1,59 @@
 """Random windowed models, and streams that probe them."""
 
 from dataclasses import replace
-from typing import get_args
 
 import numpy as np
 
+from perceptc.features import ranges
+from perceptc.features.words import measuring, split
 from perceptc.harness import streams
-from perceptc.model import reference, scales
+from perceptc.model import reference
 from perceptc.model.assemble import assemble
 from perceptc.model.frontends import Windows
 from perceptc.model.result import Status
 from perceptc.model.statistics import describe
 from perceptc.model.trained import Training
-from perceptc.model.window import TOP, Band, Kind, Measure, Window
+from perceptc.model.window import FINE_TOP, TOP, Window
 from tests.support.models import COUNTS, KINDS, changed, random_parts, readings
 
-PLAIN = ("mean", "spread", "min", "max", "change")
+RUNNING = "mean,spread,min,max,change,rms,crest,band,tone:7"
+STORED = f"{RUNNING},kurtosis,spectrum"
 
 
-def random_windowed(seed, length, hop, channels=2, classes=3, *, hidden=0, gaps=False, unused=0):
-    """A calibrated model with every kind of feature and random weights, and its samples."""
+def random_windowed(
+    seed,
+    length,
+    hop,
+    channels=2,
+    classes=3,
+    *,
+    features=RUNNING,
+    kinds=KINDS + COUNTS,
+    hidden=0,
+    missing=False,
+    markers=(),
+    unused=0,
+    fine=False,
+    **fields,
+):
+    """A model with random weights, and its samples. `fields` are those of its `Window`."""
     rng = np.random.default_rng(seed)
     count = length + 40 * hop
-    X = np.column_stack([readings(rng, rng.choice(KINDS + COUNTS), count) for _ in range(channels)])
+    X = np.column_stack([readings(rng, rng.choice(kinds), count) for _ in range(channels)])
     X = X.astype(np.float32)
-    if gaps:
+    X[np.isin(X, markers)] += 1
+    if missing:
         X[rng.random(count) < 0.1, 0] = np.nan
     described = describe(X, [f"c{j}" for j in range(channels)])
-    ranges = [(2 * each.low - each.high, 2 * each.high - each.low) for each in described]
-    placed = tuple(scales.place(each, scales.finest_shift(each, TOP), TOP) for each in ranges)
-    bands = [Band.around(2.1 * 120 ** rng.random(), quality) for quality in (1, 8)]
-    kinds = [*((kind, None) for kind in PLAIN), *(("band", band) for band in bands)]
-    measures = tuple(Measure(kind, j, band) for j in range(channels) for kind, band in kinds)
-    if seed % 2:  # The order that training gives.
-        measures = tuple(sorted(measures, key=lambda measure: get_args(Kind).index(measure.kind)))
-    window = Window(length, hop, described, placed, measures)
+    described = tuple(replace(each, markers=markers) for each in described)
+    window = measuring(Window(length, hop, described, (), (), **fields), split(features))
+    covered = [(each.low, each.high) for each in described]
+    top = FINE_TOP if fine or window.stored else TOP
+    window = replace(window, scales=ranges.scales_for(covered, top))
 
     rows = window.features(X)
-    features = describe(rows, window.names)
-    parts = random_parts(rng, Windows(features, window=window), classes, hidden, unused)
+    frontend = Windows(describe(rows, window.names), window=window)
+    parts = random_parts(rng, frontend, classes, hidden, unused)
     return assemble(parts, rows, Training(len(rows))), X
 
 
@@ -49,18 +64,35 @@ def keeping(model, *names):
     return changed(model, layers=(first, *model.layers[1:]))
 
 
-def probing_stream(device, X):
-    """The samples, then all of verify's streams with no reset between."""
+def probing_stream(device, X, counts=False):
+    """The samples, then verify's streams with no reset between: floats, or else counts."""
     batches = streams.batches(device, device.model.window, None, None)
-    return np.vstack([X, *(stream for batch in batches for stream in batch.streams[:4])])
+    found = [each for batch in batches for each in batch.streams[:7]]
+    found = [each for each in found if (each.dtype.kind == "i") == counts]
+    return np.vstack([np.nan_to_num(X).astype(found[0].dtype) if counts else X, *found])
 
 
 def pushed(device, samples):
     """What `push_scores` must give for each sample: the result, then the scores' bits or 0."""
-    model, window = device.model, device.model.window
-    result = reference.run(device, window.features(samples, used=model.used))
-    words = np.zeros((len(samples), 1 + model.n_scores), np.int32)
+    model = device.model
+    rows = model.window.features(samples, used=model.used)
+    result = model.frontend.smoothed(reference.run(device, rows))
+    scores = result.scores.view(np.int32) * (result.answered | (model.task == "anomaly"))[:, None]
+    return _at_ends(model.window, samples, result.labels, scores)
+
+
+def measured(device, samples):
+    """The same for `push_features`."""
+    model = device.model
+    used = np.isin(np.arange(len(model.features)), device.used)
+    rows = model.window.features(samples, used=used)
+    far = Status.UNKNOWN if model.gate else Status.INVALID
+    results = np.select([np.isnan(rows[:, 0]), np.isinf(rows[:, 0])], [Status.INVALID, far])
+    return _at_ends(model.window, samples, results, np.nan_to_num(rows, posinf=0))
+
+
+def _at_ends(window, samples, results, values):
+    words = np.zeros((len(samples), 1 + values.shape[1]), np.int32)
     words[:, 0] = Status.PENDING
-    ends = window.begins(len(samples)) + window.length - 1
-    words[ends] = np.column_stack([result.labels, result.scores.view(np.int32)])
+    words[window.begins(len(samples)) + window.length - 1] = np.column_stack([results, values])
     return words

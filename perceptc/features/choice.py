@@ -1,0 +1,59 @@
+"""Chooses what a window measures, where the user has not."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptc.features.judge import Judge
+from perceptc.features.words import Words, most_bands
+from perceptc.model.window import MAX_STORED
+
+_LEVELS = ("mean", "min", "max")
+_SWINGS = ("spread", "change", "band")
+_SHAPES = ("spread", "crest", "kurtosis")
+USUAL = (*_LEVELS, *_SWINGS)
+"""These need only running totals, and suit most movements."""
+_MOST_BANDS = 128  # Over all channels.
+_MOST_CHANNELS = 64  # With more, the search would be slow and its result mostly chance.
+
+
+def candidates(length: int, channels: int) -> list[Words]:
+    """The sets to try, in the order in which they are preferred if they do equally well."""
+    if length > MAX_STORED:
+        return [(*USUAL, "tones")]
+    if channels > _MOST_CHANNELS:
+        return [USUAL]
+    most = min(most_bands(length), _MOST_BANDS // channels)
+    counts = [count for count in (4, 8, 16, 32, 64) if count <= most][-3:]
+    spectra = [f"spectrum:{count}" for count in counts]
+    spectra += [f"logspectrum:{count}" for count in counts if 4 * count <= most_bands(length)][-1:]
+    sets = [USUAL, _SWINGS, (*USUAL, "rms", "crest"), (*USUAL, "crest", "kurtosis")]
+    return sets + [
+        (*more, each) for more in ((), _SHAPES, (*USUAL, "kurtosis")) for each in spectra
+    ]
+
+
+def best(sets: list[Words], judge: Judge, table: Callable[[Words], NDArray[np.float32]]) -> Words:
+    """The first set that does nearly as well as the best. The very first has the benefit of doubt.
+
+    With few recordings, the best of many sets is often so by chance.
+    """
+    losses = {sets[0]: judge.losses(table(sets[0]))}
+    if not judge.gains(0 * losses[sets[0]], losses[sets[0]]):
+        return sets[0]
+    losses |= {words: judge.losses(table(words)) for words in sets[1:]}
+    least = min(losses.values(), key=np.sum)
+    if not judge.gains_surely(least, losses[sets[0]]):
+        return sets[0]
+    return next(words for words in sets if not judge.gains(least, losses[words]))
+
+
+def without_labels(length: int, channels: int) -> Words:
+    """Nothing shows what a fault will change, so take the level, the shape and the spectrum."""
+    if length > MAX_STORED:
+        return (*USUAL, "crest")
+    bands = min(most_bands(length) // 2, 32 // channels)
+    if bands < 4:
+        return ("mean", "spread", "change", "crest")
+    return ("mean", "spread", "crest", f"spectrum:{bands}")

@@ -1,0 +1,56 @@
+"""Chooses the scale of each channel: wide enough for new recordings, and not set by a glitch."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptc.model import scales
+from perceptc.model.features import Scale
+from perceptc.model.window import TOP, Indices
+
+_ROOM = 1.5  # In training ranges, at each end.
+_RARE = 0.01  # The share of the windows, at each end, that could hold a glitch.
+_REACH = 8  # A glitch lies this many usual ranges beyond the usual range.
+_FEWEST_STEPS = 8  # That a quiet window should span,
+_QUIET = 0.1  # where this share of the windows is quieter still.
+
+
+def extremes(samples: NDArray[np.float32], begins: Indices, length: int) -> NDArray[np.float32]:
+    """The least and the greatest reading, by channel and window. NaN where all are missing."""
+    bounds = np.column_stack([begins, begins + length]).ravel()
+    padded = np.pad(samples.T, [(0, 0), (0, 1)])
+    return np.stack([f.reduceat(padded, bounds, axis=1)[:, ::2] for f in (np.fmin, np.fmax)], 1)
+
+
+def covered(lows: NDArray[np.float32], highs: NDArray[np.float32], y: Indices) -> scales.Range:
+    """The range of one channel over windows of the classes `y`, leaving out glitches.
+
+    What most windows of a class reach is no glitch, however rare the class.
+    """
+    known = ~np.isnan(lows)
+    ends, y = np.array([-lows[known], highs[known]], np.float64), y[known]
+    if not len(y):
+        return 0, 0
+    usual = np.sort(ends)[:, max(len(y) - 1 - math.ceil(_RARE * len(y)), len(y) // 2)]
+    for each in np.unique(y):
+        usual = np.maximum(usual, np.quantile(ends[:, y == each], 0.5, axis=1, method="lower"))
+    limit = usual + _REACH * (usual.sum() or np.inf)
+    below, above = ends.max(axis=1, where=ends <= limit[:, None], initial=-np.inf)
+    return float(-below), float(above)
+
+
+def scales_for(ranges: Sequence[scales.Range], top: int) -> tuple[Scale, ...]:
+    """For each range, the finest scale that covers it with room to spare."""
+    rooms = [_ROOM * (high - low or max(abs(high), 1.0)) for low, high in ranges]
+    wanted = [(low - room, high + room) for (low, high), room in zip(ranges, rooms, strict=True)]
+    return tuple(scales.place(each, scales.finest_shift(each, top), top) for each in wanted)
+
+
+def is_coarse(swings: NDArray[np.float32], whole: bool, covered: scales.Range) -> bool:
+    """Whether the cheaper kind of scale would blur a channel's quiet windows."""
+    [scale], swings = scales_for([covered], TOP), swings[swings > 0]
+    if (whole and scale.shift >= 0) or not len(swings):
+        return False
+    return bool(np.quantile(swings, _QUIET) * 2.0**scale.shift < _FEWEST_STEPS)

@@ -1,0 +1,107 @@
+"""The words of `features`, such as "mean" and "spectrum:16", and the measures that they ask for."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from perceptc.errors import InputError
+from perceptc.model.limits import MAX_FEATURES
+from perceptc.model.window import MAX_STORED, Window
+from perceptc.model.window_bands import FRAMES, MOST_FRAMES, PERIODS, Band, Spectrum
+from perceptc.model.window_measures import KINDS, Measure
+
+Words = tuple[str, ...]
+QUALITIES = {"band": 1, "tone": 8}
+"""A resonator's frequency over its width."""
+_SPECTRA = ("spectrum", "logspectrum")
+_USUAL_BANDS = 32
+
+
+def split(features: str | Sequence[str]) -> Words:
+    text = features if isinstance(features, str) else " ".join(features)
+    return tuple(dict.fromkeys(text.lower().replace(",", " ").split()))
+
+
+def measuring(window: Window, words: Words) -> Window:
+    """The window with what `words` ask for on each channel. "tones" are left to a search."""
+    spectra = [_spectrum(word, window.length) for word in words if word.startswith(_SPECTRA)]
+    if len(spectra) > 1:
+        raise InputError("A window has one spectrum. Name only one in `features`.")
+    others = [word for word in words if word != "tones" and not word.startswith(_SPECTRA)]
+    kinds = dict.fromkeys(_kind(word, window) for word in others)
+    channels, bands = range(len(window.channels)), spectra[0].bands if spectra else 0
+    if not 0 < (len(kinds) + bands) * len(channels) <= MAX_FEATURES:
+        raise InputError(
+            f"{len(kinds) + bands} features for each of {len(channels):,} channels is not 1 to "
+            f"{MAX_FEATURES:,} in all. Name others with `features`, such as mean,spread."
+        )
+    measures = [
+        Measure(kind, j, band)
+        for kind, band in sorted(kinds, key=lambda each: list(KINDS).index(each[0]))
+        for j in channels
+    ]
+    measures += [Measure("spectrum", j, part=part) for j in channels for part in range(bands)]
+    window = replace(window, measures=tuple(measures), spectrum=next(iter(spectra), None))
+    if window.stored and window.length > MAX_STORED:
+        raise InputError(
+            f"A spectrum or a kurtosis takes a `window` of at most {MAX_STORED:,} samples, "
+            "since a chip has to store them."
+        )
+    return window
+
+
+def most_bands(length: int) -> int:
+    """How many bands a spectrum of a window can have."""
+    return _longest_frame(length) // 2
+
+
+def _kind(word: str, window: Window) -> tuple[str, Band | None]:
+    if word == "band":
+        return word, Band.around(min(max(0.64 * window.length, 4), PERIODS[1]), QUALITIES[word])
+    if word in KINDS:
+        return word, None
+    period = 0.0
+    if found := re.fullmatch(r"(band|tone):([0-9]*\.?[0-9]+)(hz)?", word):
+        period = float(found[2])
+        if found[3] and not window.rate:
+            raise InputError(f"{word!r} needs the sample rate, which the data lacks. Give `rate`.")
+        if found[3] and window.rate and period:
+            period = window.rate / period
+    if not (found and PERIODS[0] <= period <= PERIODS[1]):
+        raise InputError(
+            f"There is no window feature {word!r}. Choose from {', '.join(KINDS)}, spectrum:N, "
+            f"logspectrum:N, tones, band:P and tone:P, where P is a period of {PERIODS[0]} to "
+            f"{PERIODS[1]} samples, or such a frequency, as in tone:50Hz."
+        )
+    return "band", Band.around(period, QUALITIES[found[1]])
+
+
+def _spectrum(word: str, length: int) -> Spectrum:
+    """Equal bands get two bins each if the window is long enough, and the others the finest."""
+    most = most_bands(length)
+    if 2 * most < FRAMES[0]:
+        raise InputError(f"A `window` of {length} samples is too short for a spectrum.")
+    found = re.fullmatch(r"(log)?spectrum(?::([0-9]{1,9}))?", word)
+    bands = int(found[2] or min(_USUAL_BANDS, most)) if found else 0
+    if not (found and 1 <= bands <= most):
+        raise InputError(
+            f"There is no window feature {word!r}. A spectrum of {length:,} samples has 1 to "
+            f"{most} bands, as in spectrum:{min(16, most)}."
+        )
+    enough = max((32 if found[1] else 4) * bands, length / MOST_FRAMES, 16)
+    frame = min(2 ** math.ceil(math.log2(enough)), 2 * most)
+    # Short frames are cheap, and more of them give steadier levels.
+    frames = max(2 * math.ceil(length / frame / 2), 4 if frame <= 64 else 2)
+    bins, rising = frame // 2, np.arange(bands + 1)
+    edges = 1 + rising * bins // bands
+    if found[1]:  # Each band has one bin, and a share of the rest that grows geometrically.
+        edges = rising + np.rint(np.geomspace(1, bins - bands + 1, bands + 1)).astype(int)
+    return Spectrum(frame, frames, tuple(edges.tolist()))
+
+
+def _longest_frame(length: int) -> int:
+    """Two frames that mostly overlap would tell little more than one."""
+    return min(1 << int(length / 1.5).bit_length() >> 1, FRAMES[1])

@@ -1,0 +1,121 @@
+"""Two ways to measure a band of frequencies: a resonator, and the bins of a fixed-point FFT."""
+
+import cmath
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+PERIODS = (2.1, 256)
+"""Of a resonator, in samples. Slower ones would drown in the rounding of 16-bit state."""
+FRAMES = (4, 1024)
+"""The least and the most samples in one FFT."""
+MOST_FRAMES = 32
+"""The energy of this many frames fits 32 bits."""
+_ONE = 1 << 15
+
+
+@dataclass(frozen=True)
+class Band:
+    """A resonator: each sample turns and shrinks its state by `(cosine + i sine) / 2**15`."""
+
+    cosine: int
+    sine: int
+
+    @classmethod
+    def around(cls, period: float, quality: float) -> "Band":
+        """The band whose width is its frequency over `quality`."""
+        pole = _ONE * cmath.exp(2 * math.pi / period * complex(-0.5 / quality, 1))
+        return cls(round(pole.real), round(pole.imag))
+
+    @property
+    def period(self) -> float:
+        return 2 * math.pi / math.atan2(self.sine, self.cosine)
+
+    def gain(self, top: int) -> int:
+        """The largest factor on its input, a power of two, at which the state fits 16 bits.
+
+        The state's size is at most half of `top` times the summed sizes of the response to one
+        reading, plus what rounding adds. It is 0 if no gain is safe.
+        """
+        loss = _ONE - math.isqrt(self.cosine**2 + self.sine**2) - 1
+        if loss < 16:
+            return 0
+        response = loss + math.isqrt((_ONE - self.cosine) ** 2 + self.sine**2) + 1
+        room = (_ONE - 2 - _ONE // loss) * _ONE * 2 * loss // (top * response)
+        return 1 << room.bit_length() >> 1
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """Welch's method: the power spectra of tapered frames of a window, added up into bands.
+
+    Two frames share one complex FFT, as its real and imaginary parts. Their joint power at bin k
+    is that of its outputs k and `frame - k`, so they never have to be taken apart again.
+    """
+
+    frame: int
+    """Samples in a frame: a power of two."""
+    frames: int
+    """An even number of frames, spread evenly from the window's start to its end."""
+    edges: tuple[int, ...]
+    """A band has the bins from its edge to just below the next. Bin k is k turns a frame."""
+
+    @property
+    def bands(self) -> int:
+        return len(self.edges) - 1
+
+    def span(self, band: int) -> tuple[float, float]:
+        """The frequencies that a band lies between, in turns a sample."""
+        low, high = ((edge - 0.5) / self.frame for edge in self.edges[band : band + 2])
+        return low, min(high, 0.5)
+
+    def starts(self, length: int) -> NDArray[np.int64]:
+        """Where the frames start in a window of `length`, with a row for each FFT."""
+        return (np.arange(self.frames) * (length - self.frame) // (self.frames - 1)).reshape(-1, 2)
+
+    @property
+    def taper(self) -> NDArray[np.int64]:
+        """Half a sine wave, times 2**14. It wastes less of a frame's ends than Hann's does."""
+        angles = np.pi * (np.arange(self.frame) + 0.5) / self.frame
+        return np.asarray(np.rint(2**14 * np.sin(angles)), np.int64)
+
+    @property
+    def spans(self) -> list[int]:
+        """How many points each radix-4 stage of the FFT transforms at a time."""
+        return [self.frame >> shift for shift in range(0, self.frame.bit_length() - 2, 2)]
+
+    @property
+    def twiddles(self) -> NDArray[np.int32]:
+        """A cosine and a sine for three outputs of each butterfly of each radix-4 stage."""
+        turns = [j * k / span for span in self.spans for j in range(span // 4) for k in (2, 1, 3)]
+        angles = 2 * np.pi * np.array(turns)
+        parts = np.column_stack([np.cos(angles), np.sin(angles)])
+        return np.asarray(np.rint((_ONE - 1) * parts), np.int32)
+
+    @property
+    def places(self) -> list[list[int]]:
+        """For each band, where its bins and their mirror images lie in the FFT's output."""
+        bits = self.frame.bit_length() - 1
+        reverse = [int(f"{k:0{bits}b}"[::-1], 2) for k in range(self.frame)]
+        return [
+            [reverse[each] for k in range(low, high) for each in (k, self.frame - k)]
+            for low, high in pairwise(self.edges)
+        ]
+
+    @property
+    def floor_shift(self) -> int:
+        """`frames * gain**2 >> floor_shift` is about the energy of one step of noise in a band."""
+        return self.frame.bit_length() + 3
+
+    def fits(self, length: int) -> bool:
+        """Whether it is a valid spectrum of a window of that length."""
+        return (
+            FRAMES[0] <= self.frame <= min(FRAMES[1], length)
+            and self.frame.bit_count() == 1
+            and self.frames in range(2, MOST_FRAMES + 1, 2)
+            and self.bands > 0
+            and all(0 < low < high <= self.frame // 2 + 1 for low, high in pairwise(self.edges))
+        )
