@@ -1,6 +1,7 @@
 """Renders a model as one C header."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -8,8 +9,9 @@ from perceptc.codegen import spelling
 from perceptc.codegen.banner import banner
 from perceptc.codegen.confidence import confidence_piece
 from perceptc.codegen.gate import gate_piece
-from perceptc.codegen.jobs import ChainRequest, zero_rows
+from perceptc.codegen.jobs import ChainRequest, LayerRequest, zero_rows
 from perceptc.codegen.kernels import architecture
+from perceptc.codegen.learner import learner_piece
 from perceptc.codegen.overhead import overhead
 from perceptc.codegen.plan import Optimize, choose
 from perceptc.codegen.render import render
@@ -35,7 +37,7 @@ class Header:
     cost: int
     """Cycles on AVR, instructions elsewhere. Behind a window, for all the samples of a hop."""
     state: int = 0
-    """The most bytes that a windowed model's `NAME_state_t` takes."""
+    """The most bytes that `NAME_state_t` and `NAME_learner_t` take, where there are such."""
     push: int = 0
     """The cost of the push that ends a window, which is the slowest. 0 for portable C."""
 
@@ -56,9 +58,12 @@ def render_header(
     if optimize not in (None, "speed", "size"):
         raise InputError(f"Cannot optimize for {optimize!r}. Choose speed or size.")
     model, chain, chip = device.model, device.chain, architecture(arch)
-    pieces = [piece for make in PIECES if (piece := make(device, chip))]
+    makers = *PIECES, partial(learner_piece, small=optimize == "size")
+    pieces = [piece for make in makers if (piece := make(device, chip))]
     int_type = device.int_type if device.reads_integers else None
-    own = ChainRequest(chain, model.features, int_type=int_type, mostly_int=bool(model.window))
+    own = ChainRequest(
+        chain, model.features, "", int_type, bool(model.window), halves=bool(model.learner)
+    )
     requests = [*[own] * bool(model.layers), *(each for p in pieces for each in p.requests)]
     entry_cost, entry_flash, entry_stack = overhead(device, chip)
     cost = entry_cost + sum(piece.cost for piece in pieces)
@@ -70,6 +75,9 @@ def render_header(
         plan = choose(requests, chip, optimize, room)
         if room is None or plan.flash <= room:
             break
+    for request, printed in zip(requests, plan.chains, strict=True):
+        if isinstance(request, LayerRequest):  # It is no part of a prediction.
+            cost -= sum(kernel.cost for kernel in printed.kernels)
     cost, stack = cost + plan.cost, price.held + max(price.stack, price.frames + stack + plan.stack)
     push = price.last_push and price.last_push + cost
     text = render(
@@ -97,7 +105,8 @@ def render_header(
         channel_constants=spelling.constants(channel.name for channel in model.inputs),
     )
     sizes = plan.flash + flash + price.flash, stack, cost + price.cost
-    return Header(name, text, plan.summary, *sizes, price.state, push)
+    state = price.state + sum(piece.state for piece in pieces)
+    return Header(name, text, plan.summary, *sizes, state, push)
 
 
 def _invalid_when(device: DeviceModel) -> str:

@@ -20,3 +20,5 @@ class Piece:
     flash: int = 0
     stack: int = 0
     """What it adds to a prediction beside those kernels, as in `Header`."""
+    state: int = 0
+    """The bytes that firmware must keep for it."""

@@ -1,4 +1,7 @@
 # The public names. Type checkers read this file, and so does __init__.py.
+from .api.adapt import adapt as adapt
+from .api.adapt import pull as pull
+from .api.adapt import push as push
 from .api.build import build as build
 from .api.capture import capture as capture
 from .api.check import check as check

@@ -83,4 +83,5 @@ class DeviceModel:
         head = model.head.template, labels, model.head.identity(self.chain)
         gate = model.gate and model.gate.identity()
         text = ascii((inputs, self.chain.identity(), head, gate))
+        text += ascii(model.learner.constants()) if model.learner else ""
         return int.from_bytes(hashlib.sha256(text.encode()).digest()[:4], "big")

@@ -115,7 +115,8 @@ class Classifier(HeadBase, frozen=True):
         """The calibration, or an error that says how to get one."""
         if self.calibration is None:
             raise InputError(
-                "This model has no calibration, so it cannot give a confidence. Train it again "
+                "This model has no calibration, so it cannot give a confidence. An adaptive model "
+                "never has one, as learning would make it untrue. Train any other again "
                 f"with this perceptc, on enough rows to cross-validate, and a {option('holdout')} "
                 "above 0. To calibrate a model that you import, give its rows' labels too."
             )

@@ -1,4 +1,4 @@
-"""The parts of a model in full precision: a frontend, layers, a head and perhaps a gate."""
+"""The parts of a model in full precision: a frontend, layers, a head, a gate and a learner."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ from perceptc.model.frontends import Frontend, Windows
 from perceptc.model.gate import FAR, Gate
 from perceptc.model.heads import Classifier, Head, Label, Task
 from perceptc.model.layers import Floats, Layer, layers_fault, outputs
+from perceptc.model.learner import Learner
 from perceptc.model.result import Result, Status
 from perceptc.model.window import Window
 
@@ -30,6 +31,7 @@ class Parts:
     """The first takes `reading - mean`, in the readings' own units."""
     head: Head
     gate: Gate | None = None
+    learner: Learner | None = None
 
     @property
     def features(self) -> tuple[Feature, ...]:

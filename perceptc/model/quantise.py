@@ -16,7 +16,8 @@ def quantise(model: Model, format: Format = "int16", force: bool = False) -> Dev
     chain = round_to_float32(model) if format == "float32" else model.chains.get(format)
     if chain is None:
         raise InputError(f"This model's numbers do not fit {format}. {_other_format(model)}.")
-    if not force and model.measured[format].least < LEAST_AGREEMENT:
+    taught = model.learner and model.learner.age and format == "int16"  # The integers came first.
+    if not (force or taught) and model.measured[format].least < LEAST_AGREEMENT:
         raise InputError(
             f"{format} {model.head.agreeing} on only {_weakest(model, format)}. "
             f"{_other_format(model)}, or insist with {option('force', True)}."

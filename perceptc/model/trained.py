@@ -2,9 +2,10 @@
 
 import hashlib
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from perceptc import __version__
 from perceptc.files import Mark, StrPath, check_output
@@ -66,6 +67,7 @@ class Model(Parts):
             digest.update(array.astype("<f8").tobytes())
         scales = [(s.shift, s.offset) for chain in self.chains.values() for s in chain.scales]
         digest.update(ascii(([float(each.mean) for each in self.features], scales)).encode())
+        digest.update(ascii(self.learner.constants()).encode() if self.learner else b"")
         return digest.hexdigest()[:16]
 
     def fault(self) -> str | None:
@@ -76,11 +78,20 @@ class Model(Parts):
                 return f"its integers for {format} are those of another format"
             if fault := chain.fault(len(self.features), self.n_scores):
                 return f"in {format}, {fault}"
+        if self.learner and (fault := self.learner.fault(self.chains.get("int16"), self.head)):
+            return fault
         if set(self.measured) != set(FORMATS) or any(
             len(each.by_class) not in (0, len(self.classes)) for each in self.measured.values()
         ):
             return "its agreement was not measured in every format"
         return None
+
+    def partial_fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Take a device's learning step for each row, in order. This changes the model in place."""
+        from perceptc.model.learner_teach import partial_fit  # It brings in the quantiser.
+
+        vars(self).update(vars(partial_fit(self, X, y)))
+        return self
 
     def save(self, path: StrPath, *, force: bool = False) -> None:
         """Write the model file, in one step. Only `force` replaces a file of another kind."""
