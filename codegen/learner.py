@@ -44,7 +44,7 @@ def learner_piece(device: DeviceModel, chip: Architecture, small: bool) -> Piece
         "spares": len(device.model.classes) - len(learner.means),
         "unrolled": unrolled,
     }
-    tables = image.size + 2 * learner.means.size + 2 * width * (not matrix)
+    tables = image.size + 2 * learner.means.size + width * (1 if matrix else 3)
     return Piece(
         "learner",
         values,
@@ -57,7 +57,6 @@ def learner_piece(device: DeviceModel, chip: Architecture, small: bool) -> Piece
 
 
 def _direction_layer(learner: Learner, top: int) -> DeviceLayer:
-    """The preconditioner as a kernel takes it: for centred inputs plus `top + 1`, and rounding."""
+    """The preconditioner as a kernel takes it: for centred inputs plus `top + 1`."""
     table = learner.preconditioner
-    bias = (1 << learner.shift) // 2 - (top + 1) * table.sum(axis=1)
-    return DeviceLayer(table, bias, 2 * top + 1)
+    return DeviceLayer(table, -(top + 1) * table.sum(axis=1), 2 * top + 1)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from perceptc.cli import _firmware, _options, _reading
+from perceptc.cli import _firmware, _link, _options, _reading
 from perceptc.cli._flags import with_flags
 from perceptc.cli._output import count, note, print_json, print_table, printable, progress, say
 from perceptc.errors import ToolError
@@ -39,9 +39,7 @@ if TYPE_CHECKING:
 )
 @click.option("--data", multiple=True, metavar="FILE", help="Real rows to send. May be repeated.")
 @click.option("--rows", type=click.IntRange(1), metavar="N", help="Send at most N real rows.")
-@click.option("--baud", type=int, help="With --port.  [default: the target's, or 115200]")
-@click.option("--dtr/--no-dtr", default=None, help="With --port: assert DTR and RTS, or do not.")
-@click.option("--timeout", default=5.0, show_default=True, help="Seconds to wait for a reply.")
+@_link.options
 @click.option("--trace", is_flag=True, help="Show the traffic on standard error.")
 @click.option("--junit", type=_options.PATH, metavar="FILE", help="Also write JUnit XML.")
 @_options.json
@@ -131,6 +129,8 @@ def print_report(report: "Report") -> None:
     rows = f"{report.real_rows:,} real, {report.rows_from('generated'):,} generated"
     if again := report.rows_from("integers"):
         rows += f", {again:,} as integers"
+    if taught := report.rows_from("lessons"):
+        rows += f", {taught:,} for the learner"
     if report.windows:
         rows += f"; {report.windows:,} of them are windows, streamed sample by sample"
     sizes = {"flash": report.flash, "static RAM": report.ram, "stack": report.stack}
@@ -141,6 +141,7 @@ def print_report(report: "Report") -> None:
         "Rows": report.rows and rows,
         "Window" if report.windows else "Prediction": _cost(report.cost),
         "From integers": _cost(report.integer_cost),
+        "Learning step": _cost(report.learning_cost),
         "Slowest push": report.cost
         and report.cost.longest_push
         and f"{report.cost.longest_push:,} {report.cost.unit}",

@@ -72,10 +72,14 @@ def on_emulator(
 
 
 @contextmanager
-def connect(device: DeviceModel, port: str, line: Line, timeout: float) -> Iterator[Session]:
+def connect(
+    device: DeviceModel, port: str, line: Line, timeout: float, exact: bool = True
+) -> Iterator[Session]:
     """Raise `OtherModel` unless the port's board runs `device`. It may be coming out of reset."""
+    if not 0 < timeout < float("inf"):
+        raise InputError("The timeout must be above 0.")
     with Port(port, line, wait=timeout) as opened:
-        yield Session(Link(opened, timeout), lambda _: device)
+        yield Session(Link(opened, timeout), lambda _: device, exact)
 
 
 def identify(device: DeviceModel, port: str, target: Target, timeout: float = TIMEOUT) -> None:
@@ -97,7 +101,7 @@ def _emulated(verification: Verification, firmware: Firmware, trace: Trace | Non
             report = verification.run(port, target.name, responder, trace)
             report.flash, report.ram, report.stack = firmware.flash, firmware.ram, firmware.stack
             if emulator.tick_unit == "unknown ticks":
-                report.cost = report.integer_cost = None
+                report.cost = report.integer_cost = report.learning_cost = None
             return report.unless_link_error()  # Inside the block, a crashed emulator says why.
     except ToolError as error:
         if report is None or report.cause is None:

@@ -16,6 +16,10 @@ _BACK_OFF = 0.001  # Per attempt. It ends any chase between repeats and replies 
 _KEPT = 1024  # Bytes of noise kept for the error message. It is more than any frame.
 
 
+class Refused(LinkError):
+    """The firmware does not know a request."""
+
+
 class Interrupted(Exception):
     """What the device holds is no longer known. Greet it, and start the piece of work again."""
 
@@ -113,7 +117,7 @@ class Link:
         if reply.kind is Kind.RESTARTED:
             raise Interrupted
         if reply.kind is Kind.REFUSED:
-            raise self.foreign("refused a request")
+            raise Refused("foreign", str(self.foreign("refused a request")))
         return reply.payload
 
     def _log(self, direction: str, what: object) -> None:

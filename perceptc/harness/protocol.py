@@ -29,6 +29,15 @@ class Kind(IntEnum):
     RESET = 0x06
     PUSH = 0x07
     PUSH_INT = 0x08
+    LEARN = 0x09
+    LEARN_INT = 0x0A
+    ASK = 0x0B
+    ASK_INT = 0x0C
+    FORGET = 0x0D
+    SAVE = 0x0E
+    LOAD = 0x0F
+    KEEP = 0x10
+    FETCH = 0x11
     DONE = 0x80
     DAMAGED = 0x81
     RESTARTED = 0x82

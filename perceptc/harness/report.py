@@ -81,6 +81,8 @@ class Report:
     """How many of the rows were windows, sent as samples."""
     cost: Cost | None = None
     integer_cost: Cost | None = None
+    learning_cost: Cost | None = None
+    """Of one `learn`."""
     flash: int | None = None
     """In bytes, for the whole firmware, as are `ram` and `stack`."""
     ram: int | None = None

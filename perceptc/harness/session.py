@@ -44,12 +44,18 @@ class Answer(NamedTuple):
 
 
 class Session:
-    """A device that runs `expected(its format)`. That is checked again after every reset."""
+    """A device that runs `expected(its format)`. That is checked again after every reset.
+
+    Unless `exact`, a device with another fingerprint is let through if it has the same shape.
+    """
 
     about: About
     device: DeviceModel
 
-    def __init__(self, link: Link, expected: Callable[[Format], DeviceModel]) -> None:
+    def __init__(
+        self, link: Link, expected: Callable[[Format], DeviceModel], exact: bool = True
+    ) -> None:
+        self._exact = exact
         self.link, self._expected, self._timeout = link, expected, link.patience
         self._row: bytes | None = None  # What the device's row holds; None until it is greeted.
         self.persist(lambda: None)
@@ -126,7 +132,7 @@ class Session:
         if self._row and len(self._row) == len(data):
             changed = np.flatnonzero(np.frombuffer(self._row, "u1") != np.frombuffer(data, "u1"))
             start, end = (int(changed[0]), int(changed[-1]) + 1) if changed.size else (0, 0)
-        self._row = data
+        self._row = data if kind is not Kind.SAVE else b""
         room = self._room
         while end - start > room:
             self.link.request(Kind.WRITE, start.to_bytes(2, "little") + data[start : start + room])
@@ -165,8 +171,14 @@ class Session:
             device = self._expected(FORMATS[about.format])
         except InputError as error:
             raise OtherModel(f"The device runs another model, in {_facts(about)}.") from error
-        if about.fingerprint != device.fingerprint:
-            raise OtherModel(_other_model(about, device))
+        ours = about._replace(
+            format=FORMATS.index(device.format),
+            fingerprint=device.fingerprint if self._exact else about.fingerprint,
+            features=len(device.model.features),
+            classes=len(device.model.classes),
+        )
+        if about.fingerprint != ours.fingerprint or not (self._exact or about == ours):
+            raise OtherModel(_other_model(about, ours._replace(fingerprint=device.fingerprint)))
         self.about, self.device, self._row = about, device, b""
 
 
@@ -179,21 +191,16 @@ def _products(device: DeviceModel) -> int:
     model = device.model
     samples = model.window.length * len(model.inputs) if model.window else 0
     weights = sum(layer.weights.size for chain in device.chains for layer in chain.layers)
+    weights += model.learner.preconditioner.size if model.learner else 0
     return weights + 2 * len(model.features) + _PRODUCTS_PER_SAMPLE * samples
 
 
-def _other_model(about: About, device: DeviceModel) -> str:
+def _other_model(about: About, ours: About) -> str:
     if about.version == 1:
         return (
             "The device was flashed from a header of perceptc 0.1.0, whose arithmetic differs from "
             "this version's. Export the model again, and flash the device again."
         )
-    ours = about._replace(
-        format=FORMATS.index(device.format),
-        fingerprint=device.fingerprint,
-        features=len(device.model.features),
-        classes=len(device.model.classes),
-    )
     return (
         f"The device runs another model ({_facts(about)}) than this one ({_facts(ours)}). "
         "Flash it again, or name the model that it was built from."

@@ -13,8 +13,8 @@ from perceptc.model.device import DeviceModel
 from perceptc.model.features import plausible_rows
 from perceptc.model.sampling import sample_rows
 
-Origin = Literal["real", "generated", "integers"]
-"""`integers` are rows of the other two kinds, for the integer entry."""
+Origin = Literal["real", "generated", "integers", "lessons"]
+"""`integers` are for the integer entry. `lessons` are for a learner."""
 _WORK = 2_000_000  # Multiplications that one kind of row may cost the device.
 _SCORE_COST = 50  # What sending a score costs, in multiplications.
 _TYPICAL_BYTES = 1 << 17  # Of typical rows, unless the user brings them: 12 s at 115200 baud.

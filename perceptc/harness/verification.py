@@ -8,6 +8,8 @@ from functools import cache
 from perceptc.errors import InputError
 from perceptc.harness import streams, vectors
 from perceptc.harness.compare import compare
+from perceptc.harness.learner import examine
+from perceptc.harness.lessons import Lesson, lessons
 from perceptc.harness.link import Link, Trace
 from perceptc.harness.port import LinkError, Port
 from perceptc.harness.recordings import Data, recordings
@@ -54,7 +56,11 @@ class Verification:
             most = rows or (vectors.typical_rows(device) if data is None else len(real[0]))
             return vectors.batches(device, real[0][sample_rows(len(real[0]), most)])
 
-        self._device, self._batches = device, batches
+        @cache
+        def course(device: DeviceModel) -> list[Lesson]:
+            return lessons(device, batches(device)[0].rows) if model.learner else []
+
+        self._device, self._batches, self._course = device, batches, course
 
     def run(
         self, port: Port, target: str | None, responder: Responder, trace: Trace | None
@@ -69,10 +75,13 @@ class Verification:
                 report.answered_by, report.format = responder, session.device.format
                 report.fingerprint = f"{session.device.fingerprint:08x}"
                 with self._lock:
-                    batches = self._batches(session.device)
+                    batches, course = self._batches(session.device), self._course(session.device)
                     self._total += sum(len(batch.rows) for batch in batches)
+                    self._total += sum(len(lesson.rows) for lesson in course)
                 unit = responder.tick_unit if session.about.port_clock else "microseconds"
                 compare(session, batches, report, unit, self._advance)
+                if course:
+                    examine(session, course, report, unit, self._advance)
         except OtherModel as error:
             report.answered_by, report.cause, report.error = responder, "other model", str(error)
         except LinkError as error:

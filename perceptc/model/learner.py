@@ -63,8 +63,8 @@ class Learner:
     """A step is taken unless the true class leads every other by this much."""
     preconditioner: NDArray[Any]
     """A multiple of the inputs' inverse covariance. For many inputs, only a diagonal."""
-    shift: int
-    """The weights' largest step is `preconditioner @ (inputs - centre)` over this power of two."""
+    shifts: NDArray[Any]
+    """The weights' largest step is `preconditioner @ (inputs - centre) >> shifts`."""
     bias_step: int
     strike: int
     means: NDArray[Any]
@@ -84,8 +84,8 @@ class Learner:
 
     def constants(self) -> object:
         """Plain values that change with anything that changes a step."""
-        numbers = self.identity, self.limit, self.margin, self.shift, self.bias_step, self.strike
-        arrays = self.preconditioner, self.means, self.centre
+        numbers = self.identity, self.limit, self.margin, self.bias_step, self.strike
+        arrays = self.preconditioner, self.shifts, self.means, self.centre
         return numbers, [each.tolist() for each in arrays], self.age, self.strikes
 
     def fault(self, chain: Chain | None, head: Head) -> str | None:
@@ -93,11 +93,11 @@ class Learner:
         if chain is None or not isinstance(head, Largest):
             return "its learner has no int16 classifier to start from"
         (scores, width), top = chain.layers[-1].weights.shape, chain.layers[-1].top
-        whole = self.preconditioner, self.means, self.centre
+        whole = self.preconditioner, self.shifts, self.means, self.centre
         if not (
             all(each.dtype == np.int64 for each in whole)
             and self.preconditioner.shape in ((width,), (width, width))
-            and self.means.shape[1:] == self.centre.shape == (width,)
+            and self.means.shape[1:] == self.centre.shape == self.shifts.shape == (width,)
             and self.scale.shape == self.origin.shape == (width,)
             and np.isfinite([self.scale, self.origin]).all()
             and 2 <= len(self.means) <= len(head.classes)
@@ -111,7 +111,7 @@ class Learner:
             and width * self.limit * (top + 1) <= PRODUCTS_LIMIT
             and sizes.max() < 2**14
             and sizes.sum(axis=1).max() * 2 * (top + 1) <= PRODUCTS_LIMIT
-            and 0 <= self.shift <= 24
+            and 0 <= self.shifts.min() <= self.shifts.max() <= 24
             and 0 < self.margin <= STEP_LIMIT
             and 0 < self.bias_step <= STEP_LIMIT
             and 0 < self.strike < 256

@@ -1,7 +1,6 @@
 """Makes a trained classifier adaptive: it leaves room in the integers, and chooses the step."""
 
 import hashlib
-import math
 from dataclasses import replace
 from itertools import count, islice
 from typing import Any
@@ -14,6 +13,7 @@ from perceptc.model import limits, scales
 from perceptc.model.arithmetic import forward
 from perceptc.model.assemble import assemble
 from perceptc.model.chain import Chain
+from perceptc.model.features import Feature, Scale
 from perceptc.model.heads import Largest
 from perceptc.model.layers import Floats, Layer, outputs
 from perceptc.model.learner import (
@@ -34,15 +34,15 @@ from perceptc.model.trained import Model
 
 # `python -m benchmarks.learning` shows what these give. Scores are in logits here.
 _MARGIN = 3
-_LARGEST_STEP = 6  # What one step may add to a typical row's lead, if the model is never wrong.
-_ERROR_THAT_HALVES = 0.03  # Where classes overlap, many a mistake is no reason to move.
+_LARGEST_STEP = 16  # What one step may add to a typical row's lead, if the model is never wrong.
+_ERROR_THAT_HALVES = 0.015  # Where classes overlap, many a mistake is no reason to move.
 _EXCESS_ERROR = 0.2  # Strikes build up once the share of mistakes is this much above the usual.
 _BIAS_SHARE = 0.13
-_SHRINKAGE = 0.005  # Of the correlations, toward 0.
+_SHRINKAGE = 0.003  # Of the correlations, toward 0.
 _MOST_CORRELATED = 64  # Inputs. Beyond, a whole matrix would take too much flash and time.
 _GROWTH = 4  # How many times larger than in training a weight may become.
 _STEEPEST = 8  # Logits per standard deviation that nearly every weight can reach.
-_DRIFT = 3  # Training ranges that a reading may lie beyond them.
+_LEAST_DRIFT, _MOST_DRIFT = 20, 60  # Standard deviations beyond the training range.
 _MOST_ROWS = 5000
 _ROWS_OF_A_CLASS = 100
 
@@ -92,14 +92,14 @@ def adaptive(model: Model, X: NDArray[Any], y: NDArray[np.intp], spare_classes: 
 
     # Two classes move in a step, unless they share one score.
     effect = gain * logit * _LARGEST_STEP / (1 + error / _ERROR_THAT_HALVES) / min(trained, 2)
-    table, shift = _rounded(_preconditioner(integers, spread) * effect * (1 - _BIAS_SHARE), top)
+    table, shifts = _rounded(_preconditioner(integers, spread) * effect * (1 - _BIAS_SHARE), top)
     alarming = min(error + _EXCESS_ERROR, 0.6)
     learner = Learner(
         identity=0,
         limit=limit,
         margin=max(round(_MARGIN * logit * gain), 1),
         preconditioner=table,
-        shift=shift,
+        shifts=shifts,
         bias_step=max(round(effect * _BIAS_SHARE), 1),
         strike=round(RIGHT_ANSWER * (1 - alarming) / alarming),
         means=_class_means(integers - centre, labels, len(model.classes)),
@@ -162,16 +162,23 @@ def _coarser(model: Model) -> Chain:
         raise InputError("A learner works in int16, and this model's numbers do not fit that.")
     *hidden, last = chain.layers
     top = min(2 ** _bits(last.weights.shape[1])[0] - 1, last.top)
-    if not hidden:  # Any feature may come to matter, so each gets the same room.
-        features = [model.features[j] for j in chain.used]
-        equal = 1 / np.array([[each.high - each.low or 1 for each in features]])
-        chain = replace(chain, scales=scales.input_scales(features, equal, top, _DRIFT))
+    if not hidden:
+        chain = replace(chain, scales=tuple(_roomy(model.features[j], top) for j in chain.used))
     else:
         before = hidden[-1]
         shift = before.shift + last.top.bit_length() - top.bit_length()
         halves = (1 << shift) // 2 - (1 << before.shift) // 2
         hidden[-1] = replace(before, shift=shift, bias=before.bias + halves)
     return replace(chain, layers=(*hidden, replace(last, top=top)))
+
+
+def _roomy(feature: Feature, top: int) -> Scale:
+    """A scale with room for an offset, and if it can for a gain that changes by a half."""
+    spread = feature.spread or max(abs(feature.mean), 1) / _MOST_DRIFT
+    room = min(max(abs(feature.mean) / 2, _LEAST_DRIFT * spread), _MOST_DRIFT * spread)
+    room = max(room, (feature.high - feature.low) / 2)
+    wanted = feature.low - room, feature.high + room
+    return scales.place(wanted, scales.finest_shift(wanted, top), top)
 
 
 def _input_units(
@@ -214,13 +221,14 @@ def _preconditioner(integers: Floats, spread: Floats) -> Floats:
     return np.asarray(inverse / np.outer(spread, spread) / (np.sum(inverse * covariance) or 1))
 
 
-def _rounded(table: Floats, top: int) -> tuple[Integers, int]:
-    """A table in as many bits as its sums allow, and the power of two that it was scaled by."""
+def _rounded(table: Floats, top: int) -> tuple[Integers, Integers]:
+    """Each row in as many bits as its sum allows, and the power of two that it was scaled by."""
     sizes = np.abs(table).reshape(len(table), -1)
     room = PRODUCTS_LIMIT / (2 * (top + 1)) - sizes.shape[1]  # The rest is for rounding.
-    most = 1 / max(sizes.max() / (2**14 - 1), sizes.sum(axis=1).max() / room, 2.0**-24)
-    shift = max(math.floor(math.log2(most)), 0)
-    return np.rint(table * min(most, 2**shift)).astype(np.int64), shift
+    demand = np.maximum(sizes.max(axis=1) / (2**14 - 1), sizes.sum(axis=1) / room)
+    excess = max(demand.max(), 1)  # A table that is too large as it stands gives smaller steps.
+    shifts = np.floor(-np.log2(np.maximum(demand / excess, 2.0**-24))).astype(np.int64)
+    return np.rint(table.T / excess * 2.0**shifts).T.astype(np.int64), shifts
 
 
 def _class_means(centred: Floats, labels: NDArray[np.intp], classes: int) -> Integers:

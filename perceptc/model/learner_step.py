@@ -48,12 +48,16 @@ def step(learner: Learner, state: State, top: int, inputs: Integers, label: int)
     return said
 
 
-def direction(learner: Learner, centred: Integers) -> tuple[Integers, int]:
-    """The weights' largest step for a row, and what that step adds to the row's score."""
+def direction(learner: Learner, centred: Integers) -> tuple[Integers, int, int]:
+    """The weights' largest step for a row, and what that step adds to the row's score.
+
+    The last number says how often both were halved, for the step to be no larger than a weight.
+    """
     table = learner.preconditioner
-    sums = table @ centred if table.ndim == 2 else table * centred
-    steps = _within(_rounded(sums, learner.shift), -learner.limit, learner.limit - 1)
-    return steps, max(int(steps @ centred), 0) + learner.bias_step
+    steps = (table @ centred if table.ndim == 2 else table * centred) >> learner.shifts
+    halved = (max(int(steps.max()), ~int(steps.min())) // learner.limit).bit_length()
+    steps >>= halved
+    return steps, max(int(steps @ centred), 0) + (learner.bias_step >> halved), halved
 
 
 def _grow_older(learner: Learner, state: State, mistaken: bool) -> None:
@@ -64,19 +68,25 @@ def _grow_older(learner: Learner, state: State, mistaken: bool) -> None:
 
 
 def _correct(
-    learner: Learner, state: State, centred: Integers, signs: dict[int, int], loss: int, shift: int
+    learner: Learner,
+    state: State,
+    centred: Integers,
+    signs: dict[int, int],
+    loss: int,
+    caution: int,
 ) -> None:
     """Move two classes apart by the largest step that does not overshoot the margin."""
     if len(state.bias) == 1:
         signs = {0: signs[1]}
-    steps, effect = direction(learner, centred)
+    steps, effect, halved = direction(learner, centred)
+    shift = max(caution - halved, 0)
     while shift < LARGEST_SHIFT and effect >> shift > loss // len(signs):
         shift += 1
     steps = _rounded(steps, shift)
     for row, sign in signs.items():
         moved = state.weights[row] + sign * steps
         state.weights[row] = _within(moved, -learner.limit, learner.limit - 1)
-        bias = int(state.bias[row]) + sign * (learner.bias_step >> shift)
+        bias = int(state.bias[row]) + sign * (learner.bias_step >> halved >> shift)
         state.bias[row] = min(max(bias, -BIAS_LIMIT), BIAS_LIMIT - 1)
 
 

@@ -1,0 +1,1 @@
+"""Learning on the device: what it recovers, and what a step costs."""

@@ -1,0 +1,84 @@
+"""Learning after training: on the host, and to and from a device."""
+
+from dataclasses import replace
+from typing import Any
+
+from perceptc.api.models import ModelLike, as_model, read_rows
+from perceptc.data.read import Sources
+from perceptc.files import Mark, StrPath, check_output
+from perceptc.harness.devices import TIMEOUT, connect
+from perceptc.harness.learner import RemoteLearner
+from perceptc.harness.port import Line
+from perceptc.model.learner_teach import Adapted, learner_of, teach, with_state
+from perceptc.model.quantise import quantise
+from perceptc.model.trained import Model
+from perceptc.progress import Progress, stages
+from perceptc.targets.target import Target, load_target
+
+
+def adapt(
+    model: ModelLike,
+    data: Sources,
+    output: StrPath | None = None,
+    *,
+    epochs: int = 1,
+    force: bool = False,
+    progress: Progress | None = None,
+    **reading: Any,
+) -> Adapted:
+    """Teach an adaptive model the labelled rows of `data`, in order, just as a device would.
+
+    The new model is saved to `output` if that is given. Other keywords go to the reader.
+    """
+    check_output(output, Mark.MODEL, data, reading.get("labels"), force=force)
+    learner_of(model := as_model(model))
+    first, second = stages(progress, 1, 10 * max(epochs, 1))
+    rows = read_rows(model, data, labelled=True, new_classes=True, progress=first, **reading)
+    assert rows.y is not None
+    adapted = teach(
+        model, rows.X, [rows.classes[index] for index in rows.y.tolist()], epochs, second
+    )
+    if output is not None:
+        adapted.model.save(output, force=force)
+    return replace(adapted, notes=(*rows.notes, *adapted.notes))
+
+
+def pull(
+    model: ModelLike,
+    port: str,
+    output: StrPath | None = None,
+    *,
+    target: Target | StrPath | None = None,
+    baud: int | None = None,
+    dtr: bool | None = None,
+    timeout: float = TIMEOUT,
+    force: bool = False,
+) -> Model:
+    """Return `model` with the weights that the device has learnt, and save it to `output`.
+
+    The other keywords set the port up, as for `verify`.
+    """
+    check_output(output, Mark.MODEL, target, force=force)
+    learner_of(model := as_model(model))
+    line = Line.of(None if target is None else load_target(target), baud, dtr)
+    with connect(quantise(model, force=True), port, line, timeout, exact=False) as session:
+        learnt = with_state(model, RemoteLearner(session).pull(), model.classes)
+    if output is not None:
+        learnt.save(output, force=force)
+    return learnt
+
+
+def push(
+    model: ModelLike,
+    port: str,
+    *,
+    target: Target | StrPath | None = None,
+    baud: int | None = None,
+    dtr: bool | None = None,
+    timeout: float = TIMEOUT,
+) -> None:
+    """Give a device's learner the weights of `model`, which must come from the same training."""
+    learner = learner_of(model := as_model(model))
+    line = Line.of(None if target is None else load_target(target), baud, dtr)
+    with connect(device := quantise(model, force=True), port, line, timeout, False) as session:
+        RemoteLearner(session).push(learner.start(device.chain))
