@@ -37,36 +37,48 @@ class Calls:
 
     readings: int
     memory: list[str]
-    """The variables that it keeps. The type of `state` is `NAME_state_t`, and so on."""
+    """The declarations of the variables that it keeps."""
     start: list[str]
-    ask: str
+    ask: list[str]
+    """The statements that leave the model's answer in `result`."""
     windowed: bool
     rejected: str | None
     """The word for a row that the gate rejects, if there is a gate."""
     estimates: bool
     decimals: int
     """Enough to show an estimate to a hundredth of its error."""
+    learns: str | None
+    """The learner's function, if there is one. It takes `features` behind a window, or else `x`."""
 
 
 def calls_for(device: DeviceModel, name: str) -> Calls:
     model, head = device.model, device.model.head
     windowed, estimates = model.window is not None, isinstance(head, Value)
-    ask = {
-        (False, False): "predict(x)",
-        (False, True): "estimate(x, &value)",
-        (True, False): "push(&state, x)",
-        (True, True): "push_estimate(&state, x, &value)",
-    }[windowed, estimates]
+    memory, start = [f"{name}_state_t state"] * windowed, [f"{name}_reset(&state)"] * windowed
+    then, learns = [], None
+    if model.learner:
+        memory.append(f"{name}_learner_t learner")
+        start.append(f"{name}_learner_reset(&learner)")
+        entry, learns = "learner_predict(&learner, x)", f"{name}_learn"
+        if windowed:
+            memory.append(f"{name}_int_t features[{name.upper()}_N_FEATURES]")
+            entry, learns = "push_features(&state, x, features)", f"{name}_learn_int"
+            then = [f"if (result == 0) result = {name}_learner_predict_int(&learner, features)"]
+    elif estimates:
+        entry = "push_estimate(&state, x, &value)" if windowed else "estimate(x, &value)"
+    else:
+        entry = "push(&state, x)" if windowed else "predict(x)"
     error = (head.error or head.spread or 1) if isinstance(head, Value) else 1
     return Calls(
         readings=len(model.inputs),
-        memory=["state"] * windowed,
-        start=[f"{name}_reset(&state)"] * windowed,
-        ask=f"{name}_{ask}",
+        memory=memory,
+        start=start,
+        ask=[f"int result = {name}_{entry}", *then],
         windowed=windowed,
         rejected=head.rejected if model.gate else None,
         estimates=estimates,
         decimals=max(2 - math.floor(math.log10(error)), 0),
+        learns=learns,
     )
 
 

@@ -77,6 +77,9 @@ def _announce(path: Path, header: "Header") -> None:
     flags = " ".join(str(flag(name, value)) for name, value in values.items() if value)
     state = f", at most {header.state:,} bytes of state" if header.state else ""
     note(f"Wrote {path}: {header.summary}, about {header.flash:,} bytes of flash{state}.")
+    if header.push:
+        unit = "cycles" if record.arch == "avr" else "instructions"
+        note(f"The push that ends a window is the slowest, at about {header.push:,} {unit}.")
     note(f"Options: {flags}")
 
 

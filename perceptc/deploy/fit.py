@@ -16,6 +16,12 @@ from perceptc.targets.target import Target, load_target
 
 _NEAR = 2
 """A figure is near a limit if it is within this factor of it."""
+_QUICK = 16_384
+"""A header of up to this much flash is linked in a moment."""
+_COMPILED = 1.25
+"""The margin on a figure that was made for the chip."""
+_LOOPED, _LOOPS = 3, 4096
+"""Looped C grows by at most this factor on another chip, and by at most this many bytes."""
 _START_UP = 256
 """The flash of a vector table and the code that calls `main`."""
 _ANY_CHIP = ("uno", "microbit", "hifive1")
@@ -23,17 +29,31 @@ _ANY_CHIP = ("uno", "microbit", "hifive1")
 
 
 def margin(target: Target | None) -> float:
-    """The most by which linked code exceeds the generator's figure. Portable C varies by chip."""
-    return 1.25 if target and target.arch != "portable" else 3
+    """The most by which linked code exceeds the generator's figure for it.
+
+    That figure is for a 32-bit chip if there is no target, and an AVR takes several times as much.
+    """
+    if target is None:
+        return 5
+    return 2 if target.arch == "portable" else _COMPILED
+
+
+def most_flash(header: Header, target: Target | None) -> int:
+    """The most that any compiler should make of the header."""
+    most = margin(target) * header.flash
+    if header.summary.startswith("looped"):  # Its tables are the same on every chip.
+        most = min(most, _COMPILED * header.flash + _LOOPS, _LOOPED * header.flash)
+    return round(most)
 
 
 def require_fit(
     header: Header, device: DeviceModel, target: Target | None, max_flash: int | None
 ) -> Header:
     """Raise DoesNotFit, or return the header, with its flash as measured if that was done."""
-    figures, bound = _counted(header, device, 1), _counted(header, device, margin(target))
+    figures = _counted(header.flash, header.stack, header, device)
+    bound = _counted(most_flash(header, target), round(_COMPILED * header.stack), header, device)
     limits = (max_flash, target.flash, target.ram) if target else (max_flash, None, None)
-    if _within(bound, limits, 1 / _NEAR):
+    if _within(bound, limits, 1 / _NEAR if header.flash <= _QUICK else 1):
         return header
     memories = []
     if _within(figures, limits, _NEAR):
@@ -59,10 +79,9 @@ def require_fit(
     return replace(header, flash=most.model_flash) if target and most.measured else header
 
 
-def _counted(header: Header, device: DeviceModel, factor: float) -> Memory:
-    flash, row = round(factor * header.flash), 4 * len(device.model.inputs)
-    stack = round(min(factor, 1.25) * header.stack) + UNSEEN_STACK
-    return Memory(flash, flash + _START_UP, header.state + row, stack)
+def _counted(flash: int, stack: int, header: Header, device: DeviceModel) -> Memory:
+    row = 4 * len(device.model.inputs)
+    return Memory(flash, flash + _START_UP, header.state + row, stack + UNSEEN_STACK)
 
 
 def _within(memory: Memory, limits: tuple[int | None, ...], factor: float) -> bool:

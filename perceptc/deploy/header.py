@@ -85,12 +85,20 @@ def _remedy(make: Callable[[Model, Settings], object], model: Model, refused: Se
         if fits(format, "size"):
             size = "" if fits(format, refused.optimize) else f" {option('optimize', 'size')}"
             return f"It fits with {option('format', format)}{size}."
-    changes = ["fewer features or hidden units"]
-    if model.window and model.window.panes > 2:
-        changes.insert(
-            0, f"a longer {option('hop')}, since a window's state grows with window / hop"
-        )
-    if isinstance(model.head, Vote):
-        changes.insert(0, f"{option('multiclass', 'joint')}, which has fewer scores")
     board = "" if refused.target else f" Name your board with {option('target')}, to be exact."
-    return f"No accurate format fits. Train with {', or with '.join(changes)}.{board}"
+    return f"No accurate format fits. Train with {_smaller(model)}.{board}"
+
+
+def _smaller(model: Model) -> str:
+    """What to train with for a smaller model."""
+    ways = []
+    if isinstance(model.head, Vote):
+        ways.append(f"{option('multiclass', 'joint')}, which has fewer scores")
+    if model.window and model.window.panes > 2:
+        ways.append(f"a longer {option('hop')}, since a window's state grows with window / hop")
+    if model.window and model.window.stored:
+        ways.append(
+            f"a shorter {option('window')}, or {option('features')} without spectrum and kurtosis, "
+            "which store every sample"
+        )
+    return ", or with ".join([*ways, "fewer features or hidden units"])

@@ -11,6 +11,7 @@ from perceptc import InputError, verify
 from perceptc.api.project import export_project
 from perceptc.harness.port import Line, Port
 from perceptc.model import reference
+from perceptc.model.learner_fit import adaptive
 from perceptc.model.quantise import quantise
 from perceptc.targets.emulate import emulate, serve
 from perceptc.targets.firmware import read_firmware
@@ -169,6 +170,27 @@ def test_the_example_names_a_row_that_the_gate_rejects(tmp_path, alone, word):
     printed = example(model, tmp_path)(as_lines(rows)).stdout.splitlines()
     assert printed == [model.classes[index] if index >= 0 else word for index in labels]
     assert printed[-1] == word != printed[0]
+
+
+def test_the_example_of_a_learner_is_taught_the_last_row(tmp_path):
+    said = reference.run(quantise(MODEL), X).labels
+    model, other = adaptive(MODEL, X, said), (said[0] + 1) % 3
+    predict, row = example(model, tmp_path), as_lines(X[:1])
+    done = predict(row + f"={other}\n" * 50 + row)
+    assert done.stdout.splitlines() == [model.classes[said[0]], model.classes[other]]
+    assert done.returncode == 0
+    refused = predict(f"=0\n{row}=3\n=1x\n=1\n{row}")
+    assert refused.stdout.splitlines() == [model.classes[said[0]]] * 2
+    assert len(refused.stderr.splitlines()) == 4
+
+
+def test_the_example_of_a_windowed_learner_is_taught_the_last_window(tmp_path):
+    rows = WINDOWED.window.features(SAMPLES)
+    said = reference.run(quantise(WINDOWED), rows).labels
+    model, other = adaptive(WINDOWED, rows, said), (said[0] + 1) % 3
+    window = as_lines(SAMPLES[:16])
+    done = example(model, tmp_path)(window + f"={other}\n" * 50 + "start again\n" + window)
+    assert done.stdout.split() == [str(said[0]), str(other)]
 
 
 def test_the_example_of_a_windowed_model_starts_again_after_a_bad_line(tmp_path):

@@ -10,14 +10,13 @@ from perceptc import export
 from perceptc.deploy import fit
 from perceptc.model.formats import FORMATS
 from perceptc.targets import tools
-from perceptc.targets.elf import read_program
 from perceptc.targets.fit import DoesNotFit
 from perceptc.targets.target import load_target
 from tests.support import need
-from tests.support.models import COUNTS, KINDS, random_model
+from tests.support.models import COUNTS, KINDS, random_model, with_gate
 from tests.support.streams import random_windowed
 
-BARE = "-nostdlib -Wl,-e,main,-n -lgcc"
+BARE = "-nostdlib -Wl,-e,main -lgcc"
 GCC = {
     "uno": "avr-gcc main.c -mmcu=atmega328p -Wl,--defsym=__TEXT_REGION_LENGTH__=128K",
     "microbit": f"arm-none-eabi-gcc main.c -mcpu=cortex-m0 -mthumb {BARE}",
@@ -40,13 +39,14 @@ int main(void) { return model_estimate(x, &value); }
 
 def linked_flash(header, chip, level, folder):
     """The flash of a program that uses the header, less that of an empty one."""
-    need(GCC[chip].split()[0])
+    need(GCC[chip].split()[0], "size")
     (folder / "model.h").write_text(header.text)
     sizes = []
     for main in (MAIN, "int main(void) { return 0; }"):
         (folder / "main.c").write_text(main)
         subprocess.run([*GCC[chip].split(), level], cwd=folder, check=True)
-        sizes.append(read_program(folder / "a.out").flash)
+        table = subprocess.check_output(["size", "a.out"], cwd=folder, text=True)
+        sizes.append(sum(map(int, table.splitlines()[1].split()[:2])))  # text and data
     return sizes[0] - sizes[1]
 
 
@@ -58,7 +58,8 @@ def any_model(seed):
         return random_windowed(seed, hop * int(rng.integers(1, 4)), hop, hidden=hidden)[0]
     shape = int(rng.integers(2, 30)), int(rng.choice([0, 2, 3, 8]))
     kinds, gaps = [KINDS, COUNTS][rng.integers(2)], int(rng.integers(2))
-    return random_model(seed, *shape, kinds=kinds, hidden=hidden, gaps=gaps)[0]
+    model, X = random_model(seed, *shape, kinds=kinds, hidden=hidden, gaps=gaps)
+    return with_gate(model, X, alone=seed % 12 == 6) if seed % 6 == 0 else model
 
 
 @pytest.fixture
@@ -72,7 +73,7 @@ def test_without_a_compiler_the_tightest_limit_that_is_accepted_holds(seed, no_c
     options = {"format": FORMATS[seed // 5], "target": target, "force": True}
     options["optimize"] = ["size", "speed"][seed % 2]
     model = any_model(seed)
-    limit = round(export(model, **options).flash * fit.margin(target and load_target(target)))
+    limit = fit.most_flash(export(model, **options), target and load_target(target))
     header = export(model, **options, max_flash=limit)
     with pytest.raises(DoesNotFit, match="may take"):
         export(model, **options, max_flash=limit - 1)
