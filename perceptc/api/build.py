@@ -13,7 +13,7 @@ from perceptc.targets.target import Target, load_target
 def build(
     model: ModelLike,
     target: Target | StrPath,
-    format: Format = "int16",
+    format: Format | None = None,
     output: StrPath | None = None,
     **options: Unpack[BuildOptions],
 ) -> Build:

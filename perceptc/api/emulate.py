@@ -18,7 +18,7 @@ from perceptc.targets.target import Target, load_target
 def emulate(
     model: ModelLike,
     target: Target | StrPath,
-    format: Format = "int16",
+    format: Format | None = None,
     **options: Unpack[BuildOptions],
 ) -> Iterator[tuple[Build, emulating.Emulator]]:
     """Build the firmware and run it on the target's emulator until the block ends."""

@@ -30,7 +30,7 @@ def export(
     training rows, and replaces a file that perceptc did not write.
 
     An option that is None is as in the header at `output`, if perceptc wrote one there. Otherwise
-    the name is "model" and the format int16.
+    the name is "model", and the format is int16 unless float32 is faster on the target.
     """
     check_output(output, Mark.SOURCE, model, target, force=force)
     settings = settings_over(

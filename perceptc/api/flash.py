@@ -35,7 +35,7 @@ class Flashed:
 def flash(
     model: ModelLike,
     target: Target | StrPath,
-    format: Format = "int16",
+    format: Format | None = None,
     port: str | None = None,
     *,
     to: StrPath | None = None,

@@ -13,6 +13,11 @@ if TYPE_CHECKING:
     from perceptc.model.trained import Model
 
 
+format = _options.format(
+    None,
+    "The numbers that the device computes in.  [default: int16, or float32 where that is faster "
+    "on the target]",
+)
 _compiler = click.option(
     "--compiler",
     metavar="NAME",
@@ -22,10 +27,10 @@ build_options = _options.stack(_options.optimize, _options.max_flash, _options.f
 """The options that make up `perceptc.deploy.firmware.BuildOptions`."""
 
 
-def warn_if_forced(model: "Model", format: Format) -> None:
+def warn_if_forced(model: "Model", used: Format) -> None:
     """--force may have been meant only for a file, so say if it also let a poor format through."""
-    if (least := model.measured[format].least) < LEAST_AGREEMENT:
-        note(f"Because of --force, {format} was accepted with an agreement as low as {least:.1%}.")
+    if (least := model.measured[used].least) < LEAST_AGREEMENT:
+        note(f"Because of --force, {used} was accepted with an agreement as low as {least:.1%}.")
 
 
 def summary(built: "Build") -> str:

@@ -12,7 +12,7 @@ from perceptc.cli._output import print_json
 @click.command()
 @_options.model
 @_options.target()
-@_options.format()
+@_firmware.format
 @click.option(
     "-o",
     "--output",

@@ -13,7 +13,7 @@ from perceptc.cli._output import note
 @click.command()
 @_options.model
 @_options.target()
-@_options.format()
+@_firmware.format
 @_firmware.build_options
 def command(model: Path, **options: Any) -> None:
     """Run the firmware on an emulated board.

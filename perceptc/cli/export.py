@@ -32,7 +32,7 @@ _KEPT = ("name", "format", "target", "optimize", "max_flash")
     help="Write a ready project: the header, an example and the verify firmware.",
 )
 @click.option("--name", metavar="NAME", help="The prefix of the C names.  [default: model]")
-@_options.format(None, "The numbers that the device computes in.  [default: int16]")
+@_firmware.format
 @_options.target(required=False, help="Use this board's fastest kernel.  [default: portable C]")
 @_options.optimize
 @_options.max_flash

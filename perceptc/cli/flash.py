@@ -11,7 +11,7 @@ from perceptc.cli import _firmware, _options
 @click.command()
 @_options.model
 @_options.target()
-@_options.format()
+@_firmware.format
 @click.option("-p", "--port", metavar="PORT", help="The board's serial port.")
 @click.option("--to", metavar="PLACE", help="The board's drive; for Linux, a path or HOST:PATH.")
 @click.option("--via", metavar="KIND", help="Another of the target's flashers, such as openocd.")

@@ -44,7 +44,11 @@ def check_options(options: BuildOptions) -> None:
 
 
 def build_firmware(
-    model: Model, target: Target | StrPath, format: Format, folder: StrPath, options: BuildOptions
+    model: Model,
+    target: Target | StrPath,
+    format: Format | None,
+    folder: StrPath,
+    options: BuildOptions,
 ) -> Build:
     """Build into `folder`. Firmware that does not fit is refused, with the options that would."""
     check_options(options)

@@ -27,7 +27,7 @@ def make_header(model: Model, settings: Settings) -> tuple[DeviceModel, Header]:
 
 def fitting_header(model: Model, settings: Settings) -> tuple[DeviceModel, Header]:
     """As `make_header`, but a refusal does not go on to look for options that fit."""
-    device = quantise(model, settings.format, settings.force)
+    device = quantise(model, settings.format_for(model), settings.force)
     header = header_for(device, settings)
     return device, require_fit(header, device, settings.board, settings.max_flash)
 
@@ -70,18 +70,19 @@ def with_remedy(make: Callable[[Model, Settings], T], model: Model, settings: Se
 
 def _remedy(make: Callable[[Model, Settings], object], model: Model, refused: Settings) -> str:
     """Name the first accurate format that fits, which is found by making its smallest form."""
+    first = refused.format_for(model)
 
     def fits(format: Format, optimize: Optimize | None) -> bool:
-        if (format, optimize) == (refused.format, refused.optimize):
+        if (format, optimize) == (first, refused.optimize):
             return False
-        force = refused.force and format == refused.format
+        force = refused.force and format == first
         try:
             make(model, replace(refused, format=format, optimize=optimize, force=force))
         except InputError:
             return False
         return True
 
-    for format in dict.fromkeys([refused.format, *FORMATS]):
+    for format in dict.fromkeys([first, *FORMATS]):
         if fits(format, "size"):
             size = "" if fits(format, refused.optimize) else f" {option('optimize', 'size')}"
             return f"It fits with {option('format', format)}{size}."

@@ -62,6 +62,24 @@ def test_what_is_given_replaces_what_was_recorded():
     assert "name=door format=float32 target=host" in export(MODEL, "door.h", target="host").text
 
 
+@pytest.mark.parametrize(
+    ("shape", "target", "format"),
+    [
+        ({"classes": 2}, "stm32f4", "float32"),
+        ({"classes": 0}, "pico2", "float32"),
+        ({"classes": 2}, "microbit", "int16"),
+        ({"classes": 3}, "stm32f4", "int16"),
+        ({"classes": 2, "hidden": 4}, "stm32f4", "int16"),
+        ({"classes": 2, "kinds": ["adc"]}, "stm32f4", "int16"),
+    ],
+)
+def test_the_default_format_is_float32_only_where_that_is_faster(shape, target, format):
+    model = random_model(0, 12, **{"kinds": ["celsius"]} | shape)[0]
+    header = export(model, target=target)
+    assert f"format={format} " in header.text
+    assert format == "int16" or header.cost < export(model, target=target, format="int16").cost
+
+
 def test_a_target_file_that_has_gone_is_asked_for():
     export(MODEL, "a.h", target=Path(OWN_TARGET).absolute())
     assert str(Path.cwd()) not in Path("a.h").read_text()
