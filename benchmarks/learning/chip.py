@@ -1,7 +1,7 @@
 """What a step costs at 16 features and 10 classes, from raw floats, beside the same in float C.
 
-Each row gets a wrong label, so that every step moves the weights. A row that the learner already
-answers well costs about half as much.
+Three rows in four get a wrong label, and the others then lead by little, so that nearly every step
+moves the weights. A row that the learner already answers well costs about half as much.
 """
 
 from pathlib import Path
@@ -60,8 +60,8 @@ def plain_float(model):
 
 def main(folder):
     trained = train(folder / "clean/pendigits.csv", adaptive=True, holdout=0)
-    model, X = trained.model, trained.dataset.X[:40]
-    labels = ((trained.dataset.y[:40] + 1) % len(model.classes)).astype(np.int32)
+    model, X = trained.model, trained.dataset.X[:100]
+    labels = ((trained.dataset.y[:100] + np.arange(100) % 4) % len(model.classes)).astype(np.int32)
     rows = np.column_stack([X, labels.view(np.float32)])
     reset = np.append(X[0], np.int32(-1).view(np.float32))
     said = teach(model, X, [model.classes[each] for each in labels]).said

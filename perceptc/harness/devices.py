@@ -66,8 +66,7 @@ def on_emulator(
             )
         return report
     with tempfile.TemporaryDirectory(prefix="perceptc-") as folder:
-        format = verification.format or "int16"
-        built = build_firmware(verification.model, target, format, folder, building)
+        built = build_firmware(verification.model, target, verification.format, folder, building)
         return _emulated(verification, built.firmware, trace)
 
 
