@@ -50,10 +50,11 @@ def best(sets: list[Words], judge: Judge, table: Callable[[Words], NDArray[np.fl
 
 
 def without_labels(length: int, channels: int) -> Words:
-    """Nothing shows what a fault will change, so take the level, the shape and the spectrum."""
-    if length > MAX_STORED:
-        return (*USUAL, "crest")
-    bands = min(most_bands(length) // 2, 32 // channels)
-    if bands < 4:
-        return ("mean", "spread", "change", "crest")
-    return ("mean", "spread", "crest", f"spectrum:{bands}")
+    """Nothing shows what a fault will change, so take the reach, the shape and the spectrum.
+
+    The mean is left out. It drifts between recordings, which would widen what counts as normal.
+    """
+    bands = min(most_bands(length) // 2, 16, 32 // channels)
+    if length > MAX_STORED or bands < 4:
+        return ("min", "max", *_SWINGS)
+    return ("min", "max", "spread", "change", "kurtosis", f"welch:{bands}")

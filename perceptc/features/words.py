@@ -16,7 +16,7 @@ from perceptc.model.window_measures import KINDS, Measure
 Words = tuple[str, ...]
 QUALITIES = {"band": 1, "tone": 8}
 """A resonator's frequency over its width."""
-_SPECTRA = ("spectrum", "logspectrum")
+_SPECTRA = ("spectrum", "logspectrum", "welch")
 _USUAL_BANDS = 32
 
 
@@ -73,7 +73,7 @@ def _kind(word: str, window: Window) -> tuple[str, Band | None]:
     if not (found and PERIODS[0] <= period <= PERIODS[1]):
         raise InputError(
             f"There is no window feature {word!r}. Choose from {', '.join(KINDS)}, spectrum:N, "
-            f"logspectrum:N, tones, band:P and tone:P, where P is a period of {PERIODS[0]} to "
+            f"logspectrum:N, welch:N, tones, band:P and tone:P, where P is a period of {PERIODS[0]} to "
             f"{PERIODS[1]} samples, or such a frequency, as in tone:50Hz."
         )
     return "band", Band.around(period, QUALITIES[found[1]])
@@ -84,20 +84,22 @@ def _spectrum(word: str, length: int) -> Spectrum:
     most = most_bands(length)
     if 2 * most < FRAMES[0]:
         raise InputError(f"A `window` of {length} samples is too short for a spectrum.")
-    found = re.fullmatch(r"(log)?spectrum(?::([0-9]{1,9}))?", word)
+    found = re.fullmatch(rf"({'|'.join(_SPECTRA)})(?::([0-9]{{1,9}}))?", word)
     bands = int(found[2] or min(_USUAL_BANDS, most)) if found else 0
     if not (found and 1 <= bands <= most):
         raise InputError(
             f"There is no window feature {word!r}. A spectrum of {length:,} samples has 1 to "
             f"{most} bands, as in spectrum:{min(16, most)}."
         )
-    enough = max((32 if found[1] else 4) * bands, length / MOST_FRAMES, 16)
+    enough = max((32 if found[1] == "logspectrum" else 4) * bands, length / MOST_FRAMES, 16)
     frame = min(2 ** math.ceil(math.log2(enough)), 2 * most)
     # Short frames are cheap, and more of them give steadier levels.
     frames = max(2 * math.ceil(length / frame / 2), 4 if frame <= 64 else 2)
+    if found[1] == "welch":  # Frames overlap by half.
+        frames = min(2 * math.ceil(length / frame), MOST_FRAMES)
     bins, rising = frame // 2, np.arange(bands + 1)
     edges = 1 + rising * bins // bands
-    if found[1]:  # Each band has one bin, and a share of the rest that grows geometrically.
+    if found[1] == "logspectrum":  # Each band has one bin, and a share of the rest that grows geometrically.
         edges = rising + np.rint(np.geomspace(1, bins - bands + 1, bands + 1)).astype(int)
     return Spectrum(frame, frames, tuple(edges.tolist()))
 
