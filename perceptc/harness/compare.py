@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from perceptc.codegen.firmware import Word, main_function
 from perceptc.harness.report import Cost, Mismatch, Report, Tally
 from perceptc.harness.session import Answer, Session, little_endian
+from perceptc.harness.streams import feature_differences
 from perceptc.harness.vectors import Batch
 from perceptc.model import reference
 from perceptc.model.result import Result, Status
@@ -35,14 +36,17 @@ def compare(
         if batch.streams:
             function, words = "push", []
             result = device.model.frontend.smoothed(result, batch.starts)
-            answers = chain.from_iterable(map(session.stream, batch.streams))
+            answers = chain.from_iterable(session.stream(s, batch.scored) for s in batch.streams)
         else:
             function, words = main_function(device), session.words
             answers = chain(map(session.run, batch.rows))
         expected = Expected(device.model, result, function, words)
         seen = []
         for index, (row, answer) in enumerate(zip(batch.rows, answers, strict=True)):
-            enter(tally, device.model, row, expected.differences(index, answer))
+            if batch.scored:
+                enter(tally, device.model, row, expected.differences(index, answer))
+            else:
+                enter(tally, device.model, row, feature_differences(device, row, answer))
             report.windows += bool(batch.streams)
             seen.append(answer)
             advance()

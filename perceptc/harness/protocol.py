@@ -38,6 +38,8 @@ class Kind(IntEnum):
     LOAD = 0x0F
     KEEP = 0x10
     FETCH = 0x11
+    MEASURE = 0x12
+    MEASURE_INT = 0x13
     DONE = 0x80
     DAMAGED = 0x81
     RESTARTED = 0x82

@@ -68,21 +68,24 @@ class Session:
         kind = Kind.RUN if row.dtype.kind == "f" else Kind.RUN_INT
         return self.persist(lambda: self.answer(self.send(kind, little_endian(row))))
 
-    def stream(self, samples: NDArray[Any]) -> list[Answer]:
-        """Push samples from a reset, and return what the device made of each window."""
+    def stream(self, samples: NDArray[Any], scored: bool = True) -> list[Answer]:
+        """Push samples from a reset, and return what the device made of each window.
+
+        Unless `scored`, the model is not run, and the ticks are a checksum of the features.
+        """
         window = self.device.model.window
         assert window is not None
         hops = np.split(samples, window.begins(len(samples)) + window.length)[:-1]
+        kinds = (Kind.PUSH, Kind.PUSH_INT) if scored else (Kind.MEASURE, Kind.MEASURE_INT)
 
         def work() -> list[Answer]:
             self.send(Kind.RESET, b"")
-            return [self._push(hop) for hop in hops]
+            return [self._push(kinds[samples.dtype.kind != "f"], hop) for hop in hops]
 
         return self.persist(work)
 
-    def _push(self, samples: NDArray[Any]) -> Answer:
+    def _push(self, kind: Kind, samples: NDArray[Any]) -> Answer:
         """Push samples of which the last, and no other, should complete a window."""
-        kind = Kind.PUSH if samples.dtype.kind == "f" else Kind.PUSH_INT
         row_bytes = 4 * len(self.device.model.features)
         at_once = max(1, min(self._room, row_bytes) // samples[0].nbytes)
         answers = []

@@ -1,5 +1,6 @@
 """The streams of samples that a windowed model is tried on. Each starts from a reset."""
 
+import zlib
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, islice
 from typing import Any
@@ -8,8 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from perceptc.harness.grid import Rows, as_float32
+from perceptc.harness.session import Answer, little_endian
 from perceptc.harness.vectors import Batch, Origin
 from perceptc.model.device import DeviceModel
+from perceptc.model.result import Status
 from perceptc.model.window import Window
 
 _WINDOWS = 16  # In one stream, all of which is sent again if the device resets.
@@ -27,13 +30,13 @@ def batches(
     count = min(max(_BYTES // (4 * shape[0] * shape[1]), 1), _MOST_STREAMS)
     used = np.isin(np.arange(len(window.measures)), device.used)
 
-    def batch(kind: str, streams: Sequence[ArrayLike], origin: Origin, typical: bool) -> Batch:
+    def batch(kind: str, streams: Sequence[ArrayLike], origin: Origin, **flags: bool) -> Batch:
         samples: tuple[NDArray[Any], ...] = tuple(map(as_float32, streams))
         if origin == "integers":
             samples = tuple(_counts(stream, str(window.count_type)) for stream in samples)
         rows = [window.features(stream, used=used) for stream in samples]
         starts = tuple(accumulate(map(len, rows[:-1]), initial=0))
-        return Batch(kind, np.vstack(rows), origin, typical, samples, starts)
+        return Batch(kind, np.vstack(rows), origin, streams=samples, starts=starts, **flags)
 
     if recordings is None:
         usual = [_plausible(window, shape, rng) for _ in range(count)]
@@ -44,18 +47,32 @@ def batches(
     limits = [_at(window, steps) for steps in islice(_limits(window, shape, rng), count + 3)]
     wild = [_wild(window, shape, rng) for _ in range(count)]
     spoilt = [_spoilt(window, shape, number, rng) for number in range(max(count, 4))]
-    crafted: dict[str, Sequence[ArrayLike]] = {
-        "windows at the limits": limits,
-        "windows with wild readings": wild,
-        "windows with one bad reading": spoilt,
-    }
-    found += [batch(kind, each, "generated", False) for kind, each in crafted.items()]
+    some = usual[:: -(-len(usual) // count)]
+    found += [
+        batch("windows with wild readings", wild, "generated"),
+        batch("windows with one bad reading", spoilt, "generated"),
+        # Such features are too far out for a model to score, so they are compared themselves.
+        batch("features of windows at the limits", [*limits, some[0]], "generated", scored=False),
+    ]
     if window.count_type:
-        some = usual[:: -(-len(usual) // count)]
-        others: list[ArrayLike] = [*limits[:2], *wild[::2], *spoilt[1::2]]
+        others: list[ArrayLike] = [*limits[:4], *wild[::2], *spoilt[1::2]]
         found.append(batch("windows of counts", some, "integers", typical=True))
-        found.append(batch("windows with wild counts", others, "integers", typical=False))
+        found.append(batch("features of windows of wild counts", others, "integers", scored=False))
     return found
+
+
+def feature_differences(
+    device: DeviceModel, row: Rows, answer: Answer
+) -> list[tuple[str, str, str]]:
+    """Nothing if `push_features` gave this row, and otherwise the host's and the device's words."""
+    status = Status.UNKNOWN if device.model.gate and np.isinf(row[0]) else Status.INVALID
+    ours = [status, status, 0]
+    if np.isfinite(row[0]):
+        ours = [0, 0, zlib.crc32(little_endian(row.astype(device.int_type))) >> 1]
+    theirs = [answer.label, answer.predicted, answer.ticks]
+    names = "result of push_features", "result at the window's end", "checksum of the features"
+    compared = zip(names, ours, theirs, strict=True)
+    return [] if ours == theirs else [(name, f"{a:d}", f"{b:d}") for name, a, b in compared]
 
 
 def _pieces(window: Window, recordings: Sequence[Rows], most: int | None) -> list[Rows]:

@@ -34,6 +34,8 @@ class Batch:
     """Samples to send instead, of whose windows the rows are the features."""
     starts: tuple[int, ...] = ()
     """The first row of each stream."""
+    scored: bool = True
+    """False if the features of the streams' windows are compared, and not the model's answers."""
 
 
 def batches(device: DeviceModel, real: Rows | None = None) -> list[Batch]:

@@ -52,6 +52,8 @@ def check(monkeypatch):
         (SPECTRAL, "count < 12", "count < 11"),
         (SPECTRAL, r"square \* square\) >> 10", "square * square + 512) >> 10"),
         (SPECTRAL, r"\*q = q\[MODEL_HOP\]", "*q = q[MODEL_HOP - 1]"),
+        (SPECTRAL, r"return count \* \(", "return (count | 1) * ("),
+        (SPECTRAL, "== 0\\) return 256", "== 0) return 255"),
         (SPECTRAL, "support > most", "support >= most"),
     ],
     ids=lambda each: each if isinstance(each, str) else "",
