@@ -26,6 +26,8 @@ _FITTED_ROWS = 6000  # More would not move the prototypes, and serve better to s
 _TESTED_ROWS = 20_000
 _ENOUGH_ALARMS = 25  # Their share is then known to within a fifth.
 _FEWEST_ROWS = 10
+FEW_RECORDINGS = 5
+_JUDGED_ROWS = 30  # Fewer do not show that a recording is unlike the others.
 _SHRINKAGE = 0.1  # Of the covariance, toward its mean variance.
 _ROUNDS = 12  # Of k-means.
 _REACH = 4  # The integers reach this many times the limit's distance beyond the prototypes.
@@ -80,7 +82,7 @@ def fit_gate(
     else:
         clusters, splits = fit(everything), splits or folds_of(everything, seed)
         most = -(-tested // len(splits))
-        distances = np.concatenate([fit(a).distances(centred(b, most)) for a, b in splits])
+        distances = _pooled([fit(a).distances(centred(b, most)) for a, b in splits], share)
     gate = _rounded(clusters, features, _limit(distances, share), share)
     # Where rows repeat exactly, their whole distance is rounding, which only the integers show.
     own = gate.novelty(features, X[sample_rows(len(X), _FITTED_ROWS)])
@@ -149,6 +151,18 @@ def _k_means(rows: Floats, centres: Floats) -> Floats:
 
 def _nearest(rows: Floats, centres: Floats) -> Rows:
     return np.asarray((rows @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1))
+
+
+def _pooled(folds: list[Floats], share: float) -> Floats:
+    """Join the distances of the folds, but for one of a few recordings that stands apart.
+
+    Such a recording is a condition of its own, like another speed, which the final gate knows.
+    A limit that let it pass unseen would let the faults pass too.
+    """
+    if len(folds) <= FEW_RECORDINGS and min(map(len, folds)) >= _JUDGED_ROWS:
+        usual = sorted(np.quantile(each, 1 - share) for each in folds)[(len(folds) - 1) // 2]
+        folds = [each for each in folds if np.mean(each > usual) <= 0.25 + share]
+    return np.concatenate(folds)
 
 
 def _limit(distances: Floats, share: float) -> float:

@@ -83,7 +83,7 @@ def train(
     _check(task, steering)
     check_output(output, Mark.MODEL, data, target, options.get("labels"), force=force)
     settings, reading = _sort_options(task, options)
-    budget = _budget(format or "int16", target, max_flash) if tune else None
+    budget = _budget(format, target, max_flash) if tune else None
 
     reading_stage, training_stage = stages(progress, 1, 2)
     if not isinstance(data, Dataset):
@@ -132,7 +132,9 @@ def _check(task: str, steering: Mapping[str, Any]) -> None:
         raise InputError(f"{option('holdout')} is a share from 0 to under 1, not {holdout}.")
 
 
-def _budget(format: Format, target: "Target | StrPath | None", max_flash: int | None) -> Budget:
+def _budget(
+    format: Format | None, target: "Target | StrPath | None", max_flash: int | None
+) -> Budget:
     # These bring in the code generator, which only tuning needs.
     from perceptc.deploy.settings import Settings
     from perceptc.evaluation.costs import within_budget

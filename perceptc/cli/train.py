@@ -69,7 +69,7 @@ from perceptc.cli._output import note, print_json, progress, say
     "Tuning for a chip",
     click.option("--tune", is_flag=True, help="Search the learning options that are not given."),
     _options.target(required=False, help="The board that the model must fit."),
-    _options.format(None, "The format that it must fit in.  [default: int16]"),
+    _options.format(None, "The format that it must fit in.  [default: as for export]"),
     _options.max_flash,
 )
 @click.option("-o", "--output", type=_options.PATH, help="The model file.  [default: model.json]")

@@ -25,7 +25,8 @@ def compare_formats(
     model: Model, dataset: Dataset, settings: Settings
 ) -> tuple[tuple[FormatCost, ...], list[str]]:
     """Measure each format that can hold the model, and say which cannot."""
-    some = take(dataset, sample(dataset, FORMAT_ROWS))
+    votes = model.window and model.window.smooth > 1  # A vote needs every window of a recording.
+    some = dataset if votes else take(dataset, sample(dataset, FORMAT_ROWS))
     trained = answer(model, some, None)
     costs, notes = [], []
     for format in FORMATS if model.layers else FORMATS[:1]:  # A gate has only its int16 form.
@@ -45,7 +46,8 @@ def compare_formats(
 
 def within_budget(settings: Settings, model: Model) -> tuple[Footprint, bool]:
     """What a model takes, and whether `export` would write it within the flash budget."""
-    device, board = quantise(model, settings.format, force=True), settings.board
+    settings = replace(settings, format=settings.format_for(model))
+    device, board = quantise(model, settings.format_for(model), force=True), settings.board
     header = header_for(device, settings)
     try:
         header = require_fit(header, device, board, settings.max_flash)

@@ -9,7 +9,7 @@ from perceptc.model.features import Feature
 from perceptc.model.gate import Gate
 from perceptc.model.parts import Parts
 from perceptc.model.result import Result, Status
-from perceptc.trainer.gate import FOLDS, fit_gate
+from perceptc.trainer.gate import FEW_RECORDINGS, FOLDS, fit_gate
 
 _FEATURES_NAMED = 3
 
@@ -26,6 +26,23 @@ def gate_for(
     independent = dataset.groups is None and splitter.n_units > 0.99 * len(splitter.rows)
     splits = None if independent else splitter.folds(FOLDS) or None
     return fit_gate(dataset.X, features, splits, false_alarms, seed, extrapolate=extrapolate)
+
+
+def gate_notes(parts: Parts, dataset: Dataset) -> list[str]:
+    """Say why the share of false alarms may not hold, if the training data was too little."""
+    if parts.gate is None:
+        return []
+    if len(dataset.X) * parts.gate.false_alarms < 1:
+        return [
+            f"{len(dataset.X):,} {parts.frontend.noun}s are too few to see the share of false "
+            "alarms, so the gate's limit is an extrapolation. Record more."
+        ]
+    if dataset.groups is not None and len(set(dataset.groups.tolist())) <= FEW_RECORDINGS:
+        return [
+            "So few recordings cannot show how much a new one may differ. The gate will reject "
+            "one that is unlike them all, so record every condition that is normal."
+        ]
+    return []
 
 
 def strangest(parts: Parts, dataset: Dataset, result: Result) -> NDArray[np.intp]:

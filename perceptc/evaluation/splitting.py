@@ -41,7 +41,10 @@ def take(dataset: Dataset, rows: Indices) -> Dataset:
     if len(rows) == len(dataset.X):
         return dataset
     columns = {name: getattr(dataset, name) for name in ("X", "y", "targets", "groups", "weights")}
-    starts = np.flatnonzero((np.diff(rows, prepend=-2) > 1) | np.isin(rows, dataset.starts))
+    starts = np.flatnonzero(
+        (np.diff(rows, prepend=-2) > 1)
+        | _among(rows, dataset.starts[dataset.starts <= rows.max(initial=0)])
+    )
     taken = {name: column[rows] for name, column in columns.items() if column is not None}
     return replace(dataset, starts=starts, **taken)
 
@@ -142,7 +145,7 @@ class Splitter:
 
 def _among(numbers: Indices, some: Indices) -> NDArray[np.bool_]:
     """As `np.isin`, which is several times slower."""
-    found = np.zeros(numbers.max() + 1, bool)
+    found = np.zeros(numbers.max(initial=0) + 1, bool)
     found[some] = True
     return found[numbers]
 

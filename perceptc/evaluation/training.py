@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from perceptc.data.dataset import Dataset
-from perceptc.evaluation.gating import gate_for
+from perceptc.evaluation.gating import gate_for, gate_notes
 from perceptc.evaluation.metrics import Evaluation
 from perceptc.evaluation.splitting import Indices, sample
 from perceptc.evaluation.tasks import Fit, Settings, Task, scorable, seed_of
@@ -104,11 +104,7 @@ def train_model(
     if spare_classes is not None and usable.y is not None:
         model = adaptive(model, usable.X[some], usable.y[some], spare_classes)
     notes = [*_notes(whole, validation, training.settings)] if measured else []
-    if model.gate and len(usable.X) * model.gate.false_alarms < 1:
-        notes.append(
-            f"{len(usable.X):,} {model.frontend.noun}s are too few to see the share of false "
-            "alarms, so the gate's limit is an extrapolation. Record more."
-        )
+    notes += gate_notes(model, usable)
     return Trained(model, whole, validation, tuning, tuple(notes))
 
 
