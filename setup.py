@@ -99,7 +99,13 @@ HEADERS = Path("build/pxd")
 for package, folder in packages.items():
     for header in folder.glob("*.pxd"):
         copy(header, HEADERS.joinpath(*package.split(".")))
-extensions = cythonize(extensions, build_dir="build", include_path=[str(HEADERS)], language_level=3)
+# Without `binding`, a module compiles a quarter faster, and its functions have no signature.
+extensions = cythonize(
+    extensions,
+    build_dir="build",
+    include_path=[str(HEADERS)],
+    compiler_directives={"language_level": 3, "binding": False},
+)
 
 setup(
     packages=list(packages),

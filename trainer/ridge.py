@@ -4,9 +4,9 @@ import numpy as np
 
 from perceptc.model.layers import Floats, Layer
 from perceptc.progress import Progress
-from perceptc.trainer._moments import add_moments
 from perceptc.trainer.learner import Examples, History, Learner
 from perceptc.trainer.settings import Settings
+from perceptc.trainer.simd._moments import add_moments
 
 PENALTY = 1.0
 """On the squared weights of standardised features, beside the sum of the squared errors."""

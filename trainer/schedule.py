@@ -23,9 +23,10 @@ class Schedule:
         self.batch = min(int(settings.batch_size or usual_batch), rows)
         self.steps = ceil(rows / self.batch)  # In an epoch.
         batch_gain = sqrt(min(self.batch / min(usual_batch, 64), 2.5))
-        self.rate = settings.learning_rate or batch_gain * (
-            0.01 if regression else 0.03 / sqrt(depth)
-        )
+        rate = 0.03 / sqrt(depth)
+        if regression:  # Its precision needs small steps, but few units must move far.
+            rate = 0.01 * min(max(48 / sum(settings.hidden_sizes), 1), 3)
+        self.rate = settings.learning_rate or batch_gain * rate
 
         # A value must be matched more closely than a boundary, and one layer learns more slowly.
         epochs = 300 if regression else 180 if depth == 1 else min(max(rows // 80, 100), 160)

@@ -36,7 +36,7 @@ for path in sys.argv[1:]:
     estimator.save(path)
 print(digest.hexdigest()[:16], *(each.__file__.split("/")[-2] for each in (_columns, _rules)))
 """
-DIGEST = "9c01d6499222c39f"
+DIGEST = "566daf367e90c52d"
 """It changes only with a deliberate change to the arithmetic, the shuffle or a default."""
 
 

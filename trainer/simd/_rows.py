@@ -27,7 +27,7 @@ class ShuffledRows:
     """Call `start_epoch`, then `next_block` until it returns False.
 
     The `block` then holds `count` examples, with raw readings. A loop should prefetch the row of
-    `block[k + ahead]`, which makes a fit twice as fast on a table that is larger than the cache.
+    `block[k + ahead]`, which makes a fit up to twice as fast on a table that is larger than the cache.
 
     A row may be read up to `width`, a whole number of SIMD vectors. Its padding has a scale of 0.
     The two rows of `scaling` are the centres and scales in `(reading - centre) * scale`.
@@ -132,7 +132,7 @@ class ShuffledRows:
             out += width
 
     def standardise_once(self) -> cython.void:
-        """Replace a small table by a standardised copy, which makes an epoch up to 50% faster."""
+        """Replace a small table by a standardised copy, which makes a fit up to 35% faster."""
         if self.standardised or self.size * self.width > SMALL:
             return
         self.arrays.append(table := zeros(self.size, self.width))

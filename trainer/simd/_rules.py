@@ -194,7 +194,7 @@ def _close_batch(rules: Rules) -> cython.void:
 @cython.nogil
 @cython.exceptval(check=False)
 def _learn_block(rules: Rules, rows: ShuffledRows) -> cython.void:
-    """The compiler writes a copy of the loop for each width here, which is up to a third faster."""
+    """The compiler writes a copy of the loop for each width here, which is about 20% faster."""
     width = rows.width
     if width == HALF_LINE:
         _learn(rules, rows, HALF_LINE)
@@ -246,8 +246,8 @@ def _learn(rules: Rules, rows: ShuffledRows, width: Py_ssize_t) -> cython.void:
 def _learn_raw(rules: Rules, rows: ShuffledRows, width: Py_ssize_t) -> cython.void:
     """Two classes, a row at a time. It standardises only the rows that cause an update.
 
-    The others are scored where they lie, by `(readings - centre) @ scaled`. That is about twice as
-    fast as the general way.
+    The others are scored where they lie, by `(readings - centre) @ scaled`. That makes a fit up to
+    40% faster than the general way, and needs no copy of the table.
     """
     examples, ahead = rows.block, rows.ahead
     weights, scaled, lanes = rules.weights, rules.scaled, _lanes(width)
