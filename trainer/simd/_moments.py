@@ -15,11 +15,11 @@ def add_moments(table: Any, moments: Any) -> None:
     width: Py_ssize_t = table.shape[1]
     rows, out = cast(p_double, start(table, np.float64)), cast(p_double, start(moments, np.float64))
     with cython.nogil:
-        for j in range(width):
-            sums = out + j * width
+        for first in range(0, width, 8):  # Eight rows of `moments` stay in the fastest cache.
             for i in range(n // 4):
                 a = rows + 4 * i * width
                 b, c, d = a + width, a + 2 * width, a + 3 * width
-                aj, bj, cj, dj = a[j], b[j], c[j], d[j]
-                for k in range(j + 1):
-                    sums[k] += (aj * a[k] + bj * b[k]) + (cj * c[k] + dj * d[k])
+                for j in range(first, min(first + 8, width)):
+                    sums, aj, bj, cj, dj = out + j * width, a[j], b[j], c[j], d[j]
+                    for k in range(j + 1):
+                        sums[k] += (aj * a[k] + bj * b[k]) + (cj * c[k] + dj * d[k])

@@ -27,7 +27,7 @@ class ShuffledRows:
     """Call `start_epoch`, then `next_block` until it returns False.
 
     The `block` then holds `count` examples, with raw readings. A loop should prefetch the row of
-    `block[k + ahead]`, which makes a fit up to twice as fast on a table that is larger than the cache.
+    `block[k + ahead]`, which makes a fit up to twice as fast on a table larger than the cache.
 
     A row may be read up to `width`, a whole number of SIMD vectors. Its padding has a scale of 0.
     The two rows of `scaling` are the centres and scales in `(reading - centre) * scale`.
