@@ -14,6 +14,7 @@ from .api.emulate import emulate as emulate
 from .api.evaluate import evaluate as evaluate
 from .api.export import export as export
 from .api.flash import flash as flash
+from .api.import_network import import_network as import_network
 from .api.monitor import monitor as monitor
 from .api.plot import plot as plot
 from .api.predict import predict as predict
@@ -27,6 +28,7 @@ from .data.split import stratified_split as stratified_split
 from .errors import InputError as InputError
 from .errors import PerceptcError as PerceptcError
 from .errors import ToolError as ToolError
+from .importers.onnx import from_onnx as from_onnx
 from .importers.sklearn import from_sklearn as from_sklearn
 from .model.file import load as load
 from .model.trained import Model as Model

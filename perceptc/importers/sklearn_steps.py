@@ -1,25 +1,24 @@
 """What each scikit-learn step computes, read from its attributes without importing scikit-learn."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from perceptc.errors import InputError
-from perceptc.model.heads import Largest, Vote
-from perceptc.model.layers import Layer
-from perceptc.trainer.estimator import Perceptron
+from perceptc.errors import InputError, option
+from perceptc.importers.finishing import UNMEASURED
+from perceptc.importers.folding import Folding
+from perceptc.model.heads import Head, Largest, Vote, plain_label
+from perceptc.trainer.supervised import Supervised
 
-Affine = tuple[NDArray[np.float64], NDArray[np.float64]]
-"""`matrix @ x + offset`. A matrix that is diagonal is given as its diagonal."""
-Scoring = tuple[list[Layer], type[Largest | Vote]]
-T = TypeVar("T")
+Reader = Callable[[Any, Folding], Folding]
+"""Adds what a step computes to the steps before it."""
 _BEHAVIOUR = ("transform", "decision_function", "predict")
 
 
 def flatten(estimator: Any) -> list[Any]:
-    """Return the steps that a row goes through, in order. The last is the classifier."""
+    """Return the steps that a row goes through, in order. The last gives the answer."""
     ancestry = _ancestry(estimator)
     if "BaseSearchCV" in ancestry:
         if not hasattr(estimator, "best_estimator_"):
@@ -31,30 +30,38 @@ def flatten(estimator: Any) -> list[Any]:
     return [step for part in parts for step in flatten(part)] or [estimator]
 
 
-def transformer_map(step: Any) -> Affine:
-    """Return what a scaler or a projection does to a row."""
-    matrix, offset = _read(step, _TRANSFORMERS, "Before the classifier there may be")
-    return np.asarray(matrix, np.float64), np.asarray(offset, np.float64)
+def transformed(step: Any, before: Folding) -> Folding:
+    """Add a scaler, a selection or a projection."""
+    return _read(step, before, _TRANSFORMERS, "Before the last step there may be")
 
 
-def classifier_layers(step: Any) -> Scoring:
-    """Return a classifier's layers, for rows as it takes them, and how its scores pick a class."""
-    if isinstance(step, Perceptron):
-        first, *others = (model := step.model_).layers
-        bias = first.bias - first.weights @ [feature.mean for feature in model.features]
-        return [Layer(first.weights, bias), *others], Vote if isinstance(
-            model.head, Vote
-        ) else Largest
-    return _read(step, _CLASSIFIERS, "The classifier may be"), Largest
+def predicted(step: Any, before: Folding) -> tuple[Folding, Head]:
+    """Add a classifier or a regressor, and say how its scores become an answer."""
+    if isinstance(step, Supervised):
+        parts = step.fitted_.parts
+        folding = before.scaled(offset=[-feature.mean for feature in parts.features])
+        return _layers([(layer.weights, layer.bias) for layer in parts.layers], folding), parts.head
+    if "CalibratedClassifierCV" in _ancestry(step):
+        raise InputError(
+            "A model cannot represent CalibratedClassifierCV, whose curves can change the answer. "
+            f"Convert the plain classifier, with {option('calibrate', True)} and unseen rows."
+        )
+    folding = _read(step, before, _PREDICTORS, "The classifier or regressor may be")
+    if not hasattr(step, "classes_"):
+        return folding, UNMEASURED
+    classes = tuple(map(plain_label, np.ravel(step.classes_).tolist()))
+    if "BaseSVC" in _ancestry(step) and len(classes) > 2:  # Its score is above 0 for the first.
+        return folding.scaled(-1), Vote(classes)
+    return folding, Largest(classes)
 
 
-def _read(step: Any, readers: Mapping[str, Callable[[Any], T]], hint: str) -> T:
+def _read(step: Any, before: Folding, readers: Mapping[str, Reader], hint: str) -> Folding:
     name = type(step).__name__
     known = [each for each in _ancestry(step) if each in readers]
     if not known:
         raise InputError(f"A model cannot represent {name}. {hint}: {', '.join(readers)}.")
     try:
-        return readers[known[0]](step)
+        return readers[known[0]](step, before)
     except AttributeError as error:
         raise InputError(f"The {name} is not fitted. Call fit first.") from error
 
@@ -64,7 +71,7 @@ def _ancestry(step: Any) -> list[str]:
     classes = type(step).__mro__
     theirs = [each for each in classes if each.__module__.partition(".")[0] == "sklearn"]
     names = [each.__name__ for each in theirs]
-    if {"Pipeline", "BaseSearchCV", *_TRANSFORMERS, *_CLASSIFIERS}.intersection(names):
+    if {"Pipeline", "BaseSearchCV", *_TRANSFORMERS, *_PREDICTORS}.intersection(names):
         for method in _BEHAVIOUR:
             owner = next((each for each in classes if method in vars(each)), None)
             if owner and owner not in theirs:
@@ -75,79 +82,110 @@ def _ancestry(step: Any) -> list[str]:
     return names
 
 
-def _refuse(step: Any, option: str, remedy: str) -> InputError:
-    setting = f"{type(step).__name__}({option}={getattr(step, option)!r})"
-    return InputError(f"A model cannot represent {setting}. {remedy}")
+def _require(step: Any, name: str, *allowed: object) -> None:
+    """Refuse a step whose parameter `name` makes it more than sums of products and ReLUs."""
+    if (value := getattr(step, name, allowed[0])) not in allowed:
+        raise InputError(
+            f"A model cannot represent {type(step).__name__}({name}={value!r}). "
+            f"Fit one with {name}={allowed[0]!r}."
+        )
 
 
-def _unclipped(step: Any) -> None:
-    if getattr(step, "clip", False):
-        raise _refuse(step, "clip", "Clipping is not linear: set clip=False.")
-
-
-def _scaling(centre: ArrayLike | None, scale: ArrayLike | None) -> tuple[ArrayLike, ArrayLike]:
+def _centred(before: Folding, centre: ArrayLike | None, scale: ArrayLike | None) -> Folding:
     """`(x - centre) / scale`, where None stands for a part that is switched off."""
-    factor = 1 / np.asarray(1 if scale is None else scale, np.float64)
-    return factor, -factor * np.asarray(0 if centre is None else centre)
+    folding = before if centre is None else before.scaled(offset=-np.asarray(centre, np.float64))
+    return folding if scale is None else folding.scaled(1 / np.asarray(scale, np.float64))
 
 
-def _standard(step: Any) -> tuple[ArrayLike, ArrayLike]:
+def _standard(step: Any, before: Folding) -> Folding:
     mean, scale = step.mean_, step.scale_
-    return _scaling(mean if step.with_mean else None, scale if step.with_std else None)
+    return _centred(before, mean if step.with_mean else None, scale if step.with_std else None)
 
 
-def _min_max(step: Any) -> tuple[ArrayLike, ArrayLike]:
-    _unclipped(step)
-    return step.scale_, step.min_
+def _min_max(step: Any, before: Folding) -> Folding:
+    _require(step, "clip", False)
+    return before.scaled(step.scale_, step.min_)
 
 
-def _max_abs(step: Any) -> tuple[ArrayLike, ArrayLike]:
-    _unclipped(step)
-    return _scaling(None, step.scale_)
+def _max_abs(step: Any, before: Folding) -> Folding:
+    _require(step, "clip", False)
+    return _centred(before, None, step.scale_)
 
 
-def _pca(step: Any) -> tuple[ArrayLike, ArrayLike]:
+def _pca(step: Any, before: Folding) -> Folding:
     deviations = np.sqrt(step.explained_variance_)
     scale = np.maximum(deviations, np.finfo(deviations.dtype).eps) if step.whiten else None
-    factor, offset = _scaling(step.mean_ @ step.components_.T, scale)
-    return np.reshape(factor, (-1, 1)) * step.components_, offset
+    return _centred(before.dense(step.components_), step.mean_ @ step.components_.T, scale)
 
 
-def _layer(weights: ArrayLike, bias: ArrayLike) -> Layer:
-    table = np.array(weights, np.float64, order="C", ndmin=2)
-    offsets = np.zeros(len(table)) + np.ravel(bias)
-    for part in table, offsets:  # A dead unit's numbers decay until their reciprocals overflow.
-        part[np.abs(part) < 1e-100] = 0
-    return Layer(table, offsets)
+def _selection(step: Any, before: Folding) -> Folding:
+    kept = step.get_support()
+    return before.dense(np.eye(len(kept))[kept])
 
 
-def _linear(step: Any) -> list[Layer]:
+def _linear(step: Any, before: Folding) -> Folding:
+    _require(step, "kernel", "linear")
+    _require(step, "break_ties", False)
     weights = step.coef_.toarray() if hasattr(step.coef_, "toarray") else step.coef_
-    return [_layer(weights, step.intercept_)]
+    return before.dense(weights, step.intercept_)
 
 
-def _network(step: Any) -> list[Layer]:
-    if len(step.coefs_) > 2:
-        raise _refuse(step, "hidden_layer_sizes", "Fit one with a single hidden layer.")
-    if len(step.coefs_) == 2 and step.activation != "relu":
-        raise _refuse(step, "activation", "Fit one with activation='relu'.")
-    return [_layer(w.T, bias) for w, bias in zip(step.coefs_, step.intercepts_, strict=True)]
+def _one_vs_rest(step: Any, before: Folding) -> Folding:
+    layers = [predicted(each, before)[0].layers() for each in step.estimators_]
+    if any(len(each) > 1 for each in layers):
+        raise InputError(
+            "A model cannot represent OneVsRestClassifier of networks. Fit one network."
+        )
+    return Folding(
+        (), np.vstack([k.weights for (k,) in layers]), np.hstack([k.bias for (k,) in layers])
+    )
 
 
-_TRANSFORMERS: dict[str, Callable[[Any], tuple[ArrayLike, ArrayLike]]] = {
+def _network(step: Any, before: Folding) -> Folding:
+    layers = [(w.T, bias) for w, bias in zip(step.coefs_, step.intercepts_, strict=True)]
+    _require(step, "loss", "squared_error", "log_loss")
+    if len(layers) > 1:
+        _require(step, "activation", "relu", "identity")
+    return _layers(layers, before, relu=step.activation == "relu")
+
+
+def _layers(layers: list[tuple[Any, Any]], folding: Folding, relu: bool = True) -> Folding:
+    for number, (weights, bias) in enumerate(layers):
+        folding = (folding.relu() if number and relu else folding).dense(weights, bias)
+    return folding
+
+
+def _scaled_target(step: Any, before: Folding) -> Folding:
+    *transformers, regressor = flatten(step.regressor_)
+    for each in transformers:
+        before = transformed(each, before)
+    scaling = Folding.start(np.zeros(1))
+    for each in flatten(step.transformer_):
+        scaling = transformed(each, scaling)
+    return _centred(predicted(regressor, before)[0], scaling.offset, scaling.matrix)
+
+
+_TRANSFORMERS: dict[str, Reader] = {
     "StandardScaler": _standard,
     "MinMaxScaler": _min_max,
     "MaxAbsScaler": _max_abs,
-    "RobustScaler": lambda step: _scaling(step.center_, step.scale_),
+    "RobustScaler": lambda step, before: _centred(before, step.center_, step.scale_),
     "PCA": _pca,
+    "IncrementalPCA": _pca,
+    "TruncatedSVD": lambda step, before: before.dense(step.components_),
+    **dict.fromkeys(["VarianceThreshold", "SelectKBest", "SelectPercentile"], _selection),
 }
-_CLASSIFIERS = {
-    "Perceptron": _linear,
-    "SGDClassifier": _linear,
-    "LogisticRegression": _linear,
-    "LinearSVC": _linear,
-    "RidgeClassifier": _linear,
-    "RidgeClassifierCV": _linear,
-    "LinearDiscriminantAnalysis": _linear,
+_LINEAR = """
+    Perceptron SGDClassifier PassiveAggressiveClassifier LogisticRegression LinearSVC SVC NuSVC
+    RidgeClassifier RidgeClassifierCV LinearDiscriminantAnalysis
+    LinearRegression Ridge RidgeCV ElasticNet ElasticNetCV LassoCV Lars BayesianRidge ARDRegression
+    HuberRegressor QuantileRegressor TheilSenRegressor OrthogonalMatchingPursuit SGDRegressor
+    PassiveAggressiveRegressor LinearSVR SVR NuSVR
+"""
+_PREDICTORS: dict[str, Reader] = {
     "MLPClassifier": _network,
+    "MLPRegressor": _network,
+    **dict.fromkeys(_LINEAR.split(), _linear),
+    "OneVsRestClassifier": _one_vs_rest,
+    "TransformedTargetRegressor": _scaled_target,
 }

@@ -9,17 +9,21 @@ import pytest
 from sklearn import linear_model as linear
 from sklearn import preprocessing as scalers
 from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.datasets import load_digits, load_wine
-from sklearn.decomposition import PCA
+from sklearn.decomposition import PCA, TruncatedSVD
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_selection import SelectKBest
 from sklearn.model_selection import GridSearchCV
-from sklearn.neural_network import MLPClassifier
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.svm import SVC, LinearSVC
+from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
 
 import perceptc
-from perceptc import InputError, from_sklearn
+from perceptc import InputError, PerceptronRegressor, from_sklearn
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 FRAME, WINES = load_wine(return_X_y=True, as_frame=True)
@@ -198,6 +202,56 @@ def test_a_subclass_that_predicts_as_its_parent_converts():
     assert_same(classifier, from_sklearn(classifier, X))
 
 
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize(
+    "classifier",
+    [
+        SVC(kernel="linear"),
+        OneVsRestClassifier(LinearSVC()),
+        mlp(hidden_layer_sizes=(9, 8, 7, 6)),
+        mlp(hidden_layer_sizes=(5, 4), activation="identity"),
+        make_pipeline(SelectKBest(k=4), TruncatedSVD(3), LinearSVC()),
+    ],
+    ids=repr,
+)
+def test_other_classifiers_convert(classifier, classes):
+    labels = np.array(list("dcba"))[(X[:, 0] + X[:, 6]).argsort().argsort() * classes // len(X)]
+    pipeline = make_pipeline(scalers.StandardScaler(), classifier).fit(X[::2], labels[::2])
+    assert np.array_equal(from_sklearn(pipeline, X[::2]).predict(X), pipeline.predict(X))
+
+
+@pytest.mark.parametrize(
+    "regressor",
+    [
+        *(make() for make in (linear.LinearRegression, linear.Ridge, linear.Lasso, LinearSVR)),
+        SVR(kernel="linear"),
+        MLPRegressor(hidden_layer_sizes=(8, 4), max_iter=30, random_state=0),
+        TransformedTargetRegressor(linear.HuberRegressor(), transformer=scalers.MinMaxScaler()),
+        PerceptronRegressor(hidden=4),
+    ],
+    ids=repr,
+)
+def test_regressors_convert(regressor):
+    rows, targets = X[:, :-1], X[:, -1]
+    pipeline = make_pipeline(scalers.RobustScaler(), regressor).fit(rows[::2], targets[::2])
+    model = from_sklearn(pipeline, rows[::2], targets[::2])
+    assert np.allclose(model.predict(rows), pipeline.predict(rows), rtol=1e-5, atol=1e-3)
+    errors = pipeline.predict(rows[::2]) - targets[::2]
+    assert model.head.error == pytest.approx(np.sqrt(np.mean(errors**2)))
+    assert model.agreement["int16"] == 1
+
+
+def test_unseen_rows_calibrate_a_confidence():
+    rows = np.random.default_rng(0).normal(size=(6000, 3))
+    labels = np.where(rows.sum(axis=1) + np.random.default_rng(1).normal(size=6000) > 0, "a", "b")
+    classifier = LinearSVC().fit(rows[:200], labels[:200])
+    with pytest.raises(InputError, match="no calibration"):
+        from_sklearn(classifier, rows).predict_proba(rows)
+    model = from_sklearn(classifier, rows[200:3000], labels[200:3000], calibrate=True)
+    sure = model.predict_proba(rows[3000:]).max(axis=1).mean()
+    assert sure == pytest.approx(classifier.score(rows[3000:], labels[3000:]), abs=0.02)
+
+
 def behind(transformer):
     return make_pipeline(transformer, linear.RidgeClassifier())
 
@@ -205,9 +259,12 @@ def behind(transformer):
 @pytest.mark.parametrize(
     ("estimator", "words"),
     [
-        (SVC(), "represent SVC"),
+        (SVC(), r"represent SVC\(kernel='rbf'\)"),
+        (CalibratedClassifierCV(LinearSVC(), cv=2), "CalibratedClassifierCV.*calibrate"),
+        (OneVsRestClassifier(mlp()), "OneVsRestClassifier of networks"),
         (RandomForestClassifier(2), "represent RandomForestClassifier"),
-        (linear.Ridge(), "represent Ridge"),
+        (linear.PoissonRegressor(), "represent PoissonRegressor"),
+        (MLPRegressor(loss="poisson", max_iter=2), r"MLPRegressor\(loss='poisson'\)"),
         (make_pipeline(scalers.StandardScaler()), "represent StandardScaler. The classifier"),
         (Pipeline([("skip", "passthrough")]), "represent Pipeline"),
         (behind(scalers.Normalizer()), "represent Normalizer"),
@@ -216,7 +273,6 @@ def behind(transformer):
         (behind(scalers.MaxAbsScaler(clip=True)), r"MaxAbsScaler\(clip=True\)"),
         (behind(Floored()), "Floored, which has a `transform` of its own"),
         (mlp(activation="tanh"), r"MLPClassifier\(activation='tanh'\)"),
-        (mlp(hidden_layer_sizes=(4, 4)), r"MLPClassifier\(hidden_layer_sizes=\(4, 4\)\)"),
         (mlp(hidden_layer_sizes=1025, max_iter=1), "1,025 hidden units"),
     ],
 )

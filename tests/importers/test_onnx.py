@@ -1,0 +1,215 @@
+"""An imported network gives onnxruntime's answers, or is refused by name."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from onnx import helper, numpy_helper
+from skl2onnx import convert_sklearn, to_onnx
+from skl2onnx.common.data_types import FloatTensorType
+from sklearn.decomposition import PCA
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.neural_network import MLPClassifier, MLPRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from sklearn.svm import LinearSVC
+
+from perceptc import InputError, from_onnx, load, verify
+from perceptc.model import reference
+from perceptc.model.quantise import quantise
+from tests.support.cli import perceptc, write_csv
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+EXPORTED = sorted(Path(__file__).with_name("exported").glob("*.onnx"))
+RNG = np.random.default_rng(1)
+X = (RNG.normal(size=(1500, 6)) * 3 + 20).astype(np.float32)
+LEVEL = X[:, 0] - X[:, 1] + np.abs(X[:, 2] - 20)
+W = RNG.normal(size=(6, 6)).astype(np.float32)
+
+
+def runtime(path, rows=X):
+    """The first output for each row. One at a time, since a file may fix its batch at 1."""
+    session = onnxruntime.InferenceSession(path)
+    (entry,) = session.get_inputs()
+    shaped = rows.reshape(-1, 1, *entry.shape[1:])
+    return np.array([np.ravel(session.run(None, {entry.name: row})[0]) for row in shaped])
+
+
+def graph(path, *nodes, shape=("batch", 6), **weights):
+    """Save nodes that lead from `x` to `y`. Each is an operator, its inputs, and attributes."""
+    made = [
+        helper.make_node(op, names.split(), ["y" if n == len(nodes) else f"t{n}"], **dict(*more))
+        for n, (op, names, *more) in enumerate(nodes, 1)
+    ]
+    ends = [[helper.make_tensor_value_info(*each)] for each in (("x", 1, shape), ("y", 1, None))]
+    tensors = [numpy_helper.from_array(np.asarray(v), k) for k, v in {"w": W, **weights}.items()]
+    body = helper.make_graph(made, "network", *ends, tensors)
+    onnx.save(
+        helper.make_model(body, ir_version=9, opset_imports=[helper.make_opsetid("", 17)]), path
+    )
+    return path
+
+
+@pytest.mark.parametrize("path", EXPORTED, ids=lambda path: path.stem)
+def test_files_of_pytorch_and_keras(path):
+    model, outputs = from_onnx(path, X[:500]), runtime(path)
+    result = reference.run(quantise(model), X)
+    if "estimate" in path.stem:
+        assert np.abs(result.answers - outputs[:, 0]).max() < 0.01 * outputs.std()
+    else:
+        expected = outputs.argmax(axis=1) if outputs.shape[1] > 1 else outputs[:, 0] > 0.5
+        assert len(set(expected)) > 1
+        assert np.array_equal(model.run(X).labels, expected)
+        assert np.mean(result.labels == expected) >= 0.998
+
+
+def test_there_are_files_of_each_exporter():
+    assert len(EXPORTED) == 9
+
+
+@pytest.mark.parametrize("zipmap", [True, False])
+@pytest.mark.parametrize("names", [["low", "high"], [5, 3, 10, 4]])
+@pytest.mark.parametrize(
+    "steps",
+    [
+        (StandardScaler(), MLPClassifier((8, 6), learning_rate_init=0.03, max_iter=20)),
+        (MinMaxScaler(), PCA(4, whiten=True), LogisticRegression()),
+        (LinearSVC(),),
+    ],
+    ids=["network", "logistic", "svm"],
+)
+def test_classifiers_of_skl2onnx_keep_their_labels(tmp_path, steps, names, zipmap):
+    y = np.array(names)[LEVEL.argsort().argsort() * len(names) // len(X)]
+    pipeline = (make_pipeline(*steps) if steps[1:] else steps[0]).fit(X[:400], y[:400])
+    options = None if isinstance(steps[-1], LinearSVC) else {"zipmap": zipmap}
+    entry = [("x", FloatTensorType([None, 6]))]
+    onnx.save(convert_sklearn(pipeline, "n", entry, options=options), tmp_path / "n.onnx")
+    assert np.mean(from_onnx(tmp_path / "n.onnx", X).predict(X) == pipeline.predict(X)) >= 0.999
+
+
+@pytest.mark.parametrize("last", [Ridge(), MLPRegressor(hidden_layer_sizes=(8, 4), max_iter=5)])
+def test_regressors_of_skl2onnx(tmp_path, last):
+    pipeline = make_pipeline(StandardScaler(), last).fit(X, LEVEL)
+    onnx.save(to_onnx(pipeline, X[:1]), tmp_path / "n.onnx")
+    model = from_onnx(tmp_path / "n.onnx", X, LEVEL)
+    assert np.allclose(model.predict(X), pipeline.predict(X), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        [("Gemm", "x w b", {"alpha": 0.5, "beta": -2.0, "transB": 1})],
+        [("Sub", "b x"), ("Relu", "t1"), ("Relu", "t2"), ("MatMul", "t3 w"), ("Add", "b t4")],
+        [("Transpose", "w"), ("Sub", "x b"), ("MatMul", "t2 t1"), ("Relu", "t3")],
+        [("Reshape", "x rows"), ("BatchNormalization", "t1 c c c c"), ("Flatten", "t2")],
+    ],
+)
+def test_every_step_folds(tmp_path, nodes):
+    numbers = {"b": W[0] + 20, "c": np.float32([2, 19]), "rows": [0, 2, -1]}
+    path = graph(tmp_path / "n.onnx", *nodes, **numbers)
+    scores = from_onnx(path, X).decision_function(X[:50])
+    assert np.allclose(scores, runtime(path, X[:50]), atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("nodes", "words"),
+    [
+        ([("Conv", "x w"), ("Tanh", "t1")], "Conv, Tanh"),
+        ([("MatMul", "x w"), ("Sigmoid", "t1"), ("MatMul", "t2 w")], "Sigmoid before the last"),
+        ([("Sigmoid", "x"), ("Mul", "t1 w")], "Sigmoid before the last"),
+        ([("Softmax", "x"), ("Sub", "w t1")], "Sub"),
+        ([("MatMul", "x w"), ("Add", "t1 x")], "Add of two branches"),
+        ([("MatMul", "w x")], "MatMul with the weights first"),
+        ([("Div", "w x")], "Div with the weights first"),
+        ([("Transpose", "x")], "Transpose"),
+        ([("Cast", "x", {"to": 7})], "Cast"),
+        ([("Softmax", "x", {"axis": 0})], "Softmax"),
+        ([("Reshape", "x rows"), ("MatMul", "t1 small")], "MatMul"),
+        ([("Dropout", "x half yes")], "Dropout"),
+        ([("MatMul", "x small")], "takes 3 features"),
+        ([("MatMul", "x absent")], "damaged"),
+        ([("MatMul", "x broken")], "not finite"),
+        ([("Transpose", "tall"), ("Add", "tall t1"), ("MatMul", "x t2")], "more than"),
+    ],
+)
+def test_what_cannot_be_represented_is_refused_by_name(tmp_path, nodes, words):
+    numbers = {"rows": [0, 2, -1], "small": W[:3], "half": np.float32(0.5), "yes": True}
+    numbers |= {"broken": W * np.nan, "tall": np.zeros((9000, 1), np.float32)}
+    with pytest.raises(InputError, match=words):
+        from_onnx(graph(tmp_path / "n.onnx", *nodes, **numbers), X)
+
+
+def test_a_damaged_file_is_refused_in_words_or_still_imports(tmp_path):
+    content, refused = EXPORTED[0].read_bytes(), 0
+    for seed in range(150):
+        rng = np.random.default_rng(seed)
+        at = rng.integers(len(content))
+        rest = rng.bytes(1) + content[at + 1 :] if seed % 5 else b""
+        (tmp_path / "n.onnx").write_bytes(content[:at] + rest)
+        try:
+            from_onnx(tmp_path / "n.onnx", X[:20])
+        except InputError:
+            refused += 1
+    assert 50 < refused < 150
+
+
+def test_weights_in_a_second_file_are_read_only_from_beside_the_first(tmp_path):
+    network = onnx.load(graph(tmp_path / "n.onnx", ("MatMul", "x w")))
+    onnx.save(
+        network, tmp_path / "n.onnx", save_as_external_data=True, location="w", size_threshold=0
+    )
+    assert np.allclose(from_onnx(tmp_path / "n.onnx", X).decision_function(X), X @ W, atol=1e-3)
+    (tmp_path / "inner").mkdir()
+    network.graph.initializer[0].external_data[0].value = "../w"
+    (tmp_path / "inner/n.onnx").write_bytes(network.SerializeToString())
+    with pytest.raises(InputError, match="keeps apart"):
+        from_onnx(tmp_path / "inner/n.onnx", X)
+
+
+@pytest.fixture
+def labelled(tmp_path, monkeypatch):
+    """Writes the rows with a label, and a network whose outputs are the first readings, less 20."""
+    monkeypatch.chdir(tmp_path)
+
+    def write(labels, outputs, *ending):
+        write_csv("data.csv", **dict(zip("abcdef", X[:200].T, strict=True)), state=labels[:200])
+        numbers = {"w": np.eye(6, outputs, dtype="f"), "b": np.float32(20)}
+        graph(tmp_path / "n.onnx", ("Sub", "x b"), ("MatMul", "t1 w"), *ending, **numbers)
+        return "import", "n.onnx", "--data", "data.csv", "--json"
+
+    return write
+
+
+@pytest.mark.parametrize("names", [["cold", "hot", "warm"], [2, 10, 33], ["no", "yes"]])
+def test_outputs_stand_for_the_classes_in_sorted_order(labelled, names):
+    command = labelled(np.array(names)[X[:, : len(names)].argmax(axis=1)], len(names))
+    assert json.loads(perceptc(*command).stdout)["accuracy"] == 1
+    assert load("model.json").classes == tuple(names)
+    assert [each.name for each in load("model.json").features] == list("abcdef")
+    assert verify("model.json", "host", data="data.csv").passed
+
+
+def test_the_user_may_name_the_classes_and_must_if_the_data_lacks_one(labelled):
+    command = labelled(np.array(["warm", "cold"])[X[:, :2].argmax(axis=1)], 3)
+    assert "--classes" in perceptc(*command, status=2).stderr
+    assert not Path("model.json").exists()
+    perceptc(*command, "--classes", "warm,cold,hot")
+    assert load("model.json").predict(np.eye(3, 6) + 20).tolist() == ["warm", "cold", "hot"]
+
+
+def test_one_plain_output_is_a_score_an_estimate_or_a_question(labelled):
+    assert json.loads(perceptc(*labelled(X[:, 0] - 20, 1)).stdout)["r2"] == pytest.approx(1)
+    assert json.loads(perceptc(*labelled((X[:, 0] > 20) * 1, 1)).stdout)["accuracy"] == 1
+    command = labelled(np.where(X[:, 0] > 20, 3, -3), 1)
+    assert "--task regress" in perceptc(*command, status=2).stderr
+    assert json.loads(perceptc(*command, "--task", "classify").stdout)["accuracy"] == 1
+
+
+def test_data_of_another_width_is_refused(labelled):
+    command = labelled(X[:, :3].argmax(axis=1), 3)
+    assert (
+        "takes 6 inputs, and the data has 5" in perceptc(*command, "--drop", "a", status=2).stderr
+    )
