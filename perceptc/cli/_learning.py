@@ -51,7 +51,7 @@ options = stack(
         help="Also update on rows that are right by less than this, in mean squared row lengths.",
         usual="by the rule",
     ),
-    _option("--batch-size", **_N, help="Rows per update.", usual="1"),
+    _option("--batch-size", **_N, help="Rows per update.", usual="1; with --hidden, 64 or so"),
     _option(
         "--multiclass",
         type=click.Choice(MULTICLASS),

@@ -78,15 +78,17 @@ def test_history_counts_each_row_when_its_turn_comes(rule):
     X, y = blobs(50, noise=1)
     rows, sign = np.c_[X, np.ones(50)], 2 * y - 1
     margin = 0.5 * np.square(rows).sum(axis=1).mean() if rule == "averaged" else 0
-    w, gaps = np.zeros(3), []
+    w, leads = np.zeros(3), []
     for row in np.tile(rows * sign[:, None], (3, 1)):
-        gaps.append(w @ row)
-        w += 0.125 * row * (1 - gaps[-1] if rule == "delta" else gaps[-1] <= margin)
-    gaps = np.reshape(gaps, (3, 50))
-    loss = (1 - gaps) ** 2 / 2 if rule == "delta" else np.maximum(margin - gaps, 0) / (margin or 1)
+        leads.append(w @ row)
+        w += 0.125 * row * (1 - leads[-1] if rule == "delta" else leads[-1] <= margin)
+    leads = np.reshape(leads, (3, 50))
+    loss = (
+        (1 - leads) ** 2 / 2 if rule == "delta" else np.maximum(margin - leads, 0) / (margin or 1)
+    )
     clf = Perceptron(rule, epochs=3, learning_rate=0.125, shuffle=False, standardize=False)
     clf.set_params(margin=0.5 if margin else None).fit(X, y)
-    assert clf.mistakes_ == tuple((gaps <= 0).sum(axis=1))
+    assert clf.mistakes_ == tuple((leads <= 0).sum(axis=1))
     assert clf.loss_ == pytest.approx(loss.mean(axis=1), rel=1e-4)
 
 

@@ -68,7 +68,7 @@ class Descent:
     rows: ShuffledRows
     arrays: list[Any]
     layers: Layer
-    nothing: p_float  # A row of zeros.
+    zeros: p_float  # One row.
     depth: Py_ssize_t
     size: Py_ssize_t  # Of a row of `state`.
     dither: p_float
@@ -99,7 +99,7 @@ class Descent:
             layer.errors = _keep(self, zeros(BLOCK, width))
             if i:
                 layer.transposed = _keep(self, zeros(layer.outputs, layer.input_width))
-        self.nothing = _keep(self, zeros(1, whole_lines(max(sizes))))
+        self.zeros = _keep(self, zeros(1, whole_lines(max(sizes))))
         self.batch_size, self.mean_weight, self.warm_up = BLOCK, 1, 1
 
     def use_noise(self, dither: Any, dropouts: Any, seed: cython.uint) -> None:
@@ -178,44 +178,48 @@ def _forward(net: Descent) -> cython.void:
 def _backward(net: Descent) -> cython.void:
     """Add the block to the gradient, passing the errors from the last layer back to the first."""
     count, to_gradient = net.rows.count, 2 * net.size
-    sums = cython.declare("float[LINE]")
     for i in range(net.depth - 1, -1, -1):
         layer = net.layers + i
-        errors, inputs, width, narrow = layer.errors, layer.before, layer.width, layer.input_width
-        for line in range(width // LINE):
-            bias, column = layer.bias + to_gradient + line * LINE, errors + line * LINE
+        errors, inputs, width, across = layer.errors, layer.before, layer.width, layer.input_width
+        _add_rows(layer.bias + to_gradient, errors, count, width)
+        gradient = layer.weights + to_gradient  # It gains `inputs.T @ errors`.
+        _multiply(gradient, gradient, width, inputs, 1, across, errors, layer.inputs, count, width)
+        if i:
+            _pass_back(net, layer, layer - 1)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _pass_back(net: Descent, layer: Layer, earlier: Layer) -> cython.void:
+    """Set the errors of the `earlier` layer: `errors @ weights.T`, where its units were on."""
+    count, width, transposed = net.rows.count, earlier.width, layer.transposed
+    if not net.batched:  # The weights have changed.
+        for k in range(layer.inputs):
+            for j in range(layer.outputs):
+                transposed[j * width + k] = layer.weights[k * layer.width + j]
+    errors, later, outputs = earlier.errors, layer.errors, earlier.after
+    _multiply(errors, net.zeros, 0, later, layer.width, 1, transposed, count, layer.outputs, width)
+    gain: cython.float = 1 / (1 - earlier.dropout)
+    for j in range(count * width):
+        error = errors[j] * gain
+        errors[j] = error if outputs[j] > 0 else 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _add_rows(to: p_float, table: p_float, rows: Py_ssize_t, width: Py_ssize_t) -> cython.void:
+    sums = cython.declare("float[LINE]")
+    for _ in range(width // LINE):
+        for j in range(LINE):
+            sums[j] = to[j]
+        for k in range(rows):
             for j in range(LINE):
-                sums[j] = bias[j]
-            for k in range(count):
-                for j in range(LINE):
-                    sums[j] += (column + k * width)[j]
-            for j in range(LINE):
-                bias[j] = sums[j]
-        gradient = layer.weights + to_gradient
-        _multiply(gradient, gradient, width, inputs, 1, narrow, errors, layer.inputs, count, width)
-        if i == 0:
-            break
-        if not net.batched:
-            for k in range(layer.inputs):
-                for j in range(layer.outputs):
-                    layer.transposed[j * narrow + k] = layer.weights[k * width + j]
-        earlier = (layer - 1).errors
-        _multiply(
-            earlier,
-            net.nothing,
-            0,
-            errors,
-            width,
-            1,
-            layer.transposed,
-            count,
-            layer.outputs,
-            narrow,
-        )
-        gain: cython.float = 1 / (1 - (layer - 1).dropout)
-        for j in range(count * narrow):
-            error = earlier[j] * gain
-            earlier[j] = error if inputs[j] > 0 else 0
+                sums[j] += (table + k * width)[j]
+        for j in range(LINE):
+            to[j] = sums[j]
+        to, table = to + LINE, table + LINE
 
 
 @cython.cfunc
