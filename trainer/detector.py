@@ -60,7 +60,7 @@ class AnomalyDetector(EstimatorBase[FittedGate]):
             if np.shape(groups) != (len(rows),) or len(np.unique(groups)) < 2:
                 raise InputError("`groups` must name one of two or more recordings for each row.")
             splits = folds_of(np.asarray(groups), seed)
-        gate = fit_gate(rows, features, splits, self.false_alarms, seed)
+        gate = fit_gate(rows, features, splits, self.false_alarms, seed, alone=True)
         parts = Parts(Rows(features, named=names is not None), (), Normal(), gate)
         training = Training(len(rows), {"false_alarms": gate.false_alarms, "random_state": seed})
         model = assemble(parts, rows[sample_rows(len(rows), 100)], training)

@@ -55,12 +55,14 @@ def fit_gate(
     seed: int = 0,
     *,
     extrapolate: bool = False,
+    alone: bool = False,
 ) -> Gate:
     """Fit a gate to rows of `features`, which rejects the share `false_alarms` of new rows.
 
     `splits` are pairs of rows to fit to and rows to test on. Give them where rows are not
     independent, as in recordings. Too few rows to see that share of them are an error, unless the
-    limit may `extrapolate` from the largest distances.
+    limit may `extrapolate` from the largest distances. A gate that works `alone`, as an anomaly
+    detector, does not widen its limit for one odd recording among a few.
     """
     share = FALSE_ALARMS if false_alarms is None else false_alarms
     _check(len(X), len(features), share, extrapolate)
@@ -82,7 +84,8 @@ def fit_gate(
     else:
         clusters, splits = fit(everything), splits or folds_of(everything, seed)
         most = -(-tested // len(splits))
-        distances = _pooled([fit(a).distances(centred(b, most)) for a, b in splits], share)
+        folds = [fit(a).distances(centred(b, most)) for a, b in splits]
+        distances = np.concatenate(_alike(folds, share) if alone else folds)
     gate = _rounded(clusters, features, _limit(distances, share), share)
     # Where rows repeat exactly, their whole distance is rounding, which only the integers show.
     own = gate.novelty(features, X[sample_rows(len(X), _FITTED_ROWS)])
@@ -153,8 +156,8 @@ def _nearest(rows: Floats, centres: Floats) -> Rows:
     return np.asarray((rows @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1))
 
 
-def _pooled(folds: list[Floats], share: float) -> Floats:
-    """Join the distances of the folds, but for one of a few recordings that stands apart.
+def _alike(folds: list[Floats], share: float) -> list[Floats]:
+    """The distances of each fold, but for one of a few recordings that stands apart.
 
     Such a recording is a condition of its own, like another speed, which the final gate knows.
     A limit that let it pass unseen would let the faults pass too.
@@ -162,7 +165,7 @@ def _pooled(folds: list[Floats], share: float) -> Floats:
     if len(folds) <= FEW_RECORDINGS and min(map(len, folds)) >= _JUDGED_ROWS:
         usual = sorted(np.quantile(each, 1 - share) for each in folds)[(len(folds) - 1) // 2]
         folds = [each for each in folds if np.mean(each > usual) <= 0.25 + share]
-    return np.concatenate(folds)
+    return folds
 
 
 def _limit(distances: Floats, share: float) -> float:

@@ -19,13 +19,16 @@ def gate_for(
     features: tuple[Feature, ...],
     false_alarms: float | None,
     seed: int,
-    extrapolate: bool = False,
+    **how: bool,
 ) -> Gate:
-    """A gate whose limit is set on other recordings than it was fitted to, and on no copies."""
+    """A gate whose limit is set on other recordings than it was fitted to, and on no copies.
+
+    `how` are the keywords of `fit_gate`.
+    """
     splitter = Splitter(dataset, seed, sample(dataset, MOST_ROWS))
     independent = dataset.groups is None and splitter.n_units > 0.99 * len(splitter.rows)
     splits = None if independent else splitter.folds(FOLDS) or None
-    return fit_gate(dataset.X, features, splits, false_alarms, seed, extrapolate=extrapolate)
+    return fit_gate(dataset.X, features, splits, false_alarms, seed, **how)
 
 
 def gate_notes(parts: Parts, dataset: Dataset) -> list[str]:

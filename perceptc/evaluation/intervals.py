@@ -46,7 +46,7 @@ def share_interval(
     )
     centre, reach = share + pull / 2, sqrt(pull * share * max(1 - share, 0) + pull**2 / 4)
     low, high = (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)
-    return min(max(low, 0.0), share), max(min(high, 1.0), share)
+    return float(max(low, 0)), float(min(high, 1))
 
 
 def root_mean_interval(

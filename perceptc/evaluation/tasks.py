@@ -189,7 +189,7 @@ class Detect(Task):
         if dataset.weights is not None:
             raise InputError(f"{option('weight')} does not apply to {option('task', 'anomaly')}.")
         frontend, seed = frontend_of(dataset, describe(dataset.X, dataset.names)), seed_of(settings)
-        gate = gate_for(dataset, frontend.features, settings.get("false_alarms"), seed)
+        gate = gate_for(dataset, frontend.features, settings.get("false_alarms"), seed, alone=True)
         recorded = {"false_alarms": gate.false_alarms, "random_state": seed}
         return Fit(Parts(frontend, (), Normal(), gate), Training(len(dataset.X), recorded))
 

@@ -90,7 +90,9 @@ def train_model(
         fit = tuned or task.fit(whole, settings, progress)
         if not unknown:
             return fit
-        gate = gate_for(usable, fit.parts.features, false_alarms, seed, false_alarms is None)
+        gate = gate_for(
+            usable, fit.parts.features, false_alarms, seed, extrapolate=false_alarms is None
+        )
         return replace(fit, parts=replace(fit.parts, gate=gate))
 
     measured = task.cross_validates if holdout is None else holdout > 0

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import SubFigure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import LogLocator, PercentFormatter
 from numpy.typing import NDArray
 
 from perceptc.model.gate import FAR
@@ -69,10 +69,12 @@ def novelty(
     line = axes.axhline(1, color="black", linewidth=0.8)
     title = f"Novelty: {np.count_nonzero(distances > limit):,} of {len(places):,} above the limit"
     axes.set(title=title, xlabel=noun, ylabel="novelty", yscale="log")
+    if np.ptp(np.log10(np.append(values, 1))) < 2.5:
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.yaxis.set_major_formatter("{x:g}")  # The usual one writes TeX, which is switched off.
     axes.yaxis.set_minor_formatter("")
     axes.grid(alpha=0.3)
     marks = {"limit": line}
     if far.any():
         marks["off the scale"] = axes.plot([], [], "^", color="grey")[0]
-    legend(figure, () if y is None else classes, marks)
+    legend(figure, () if y is None else [f"labelled {each}" for each in classes], marks)

@@ -131,7 +131,7 @@ def test_a_still_board_and_a_stuck_sensor_are_no_gestures():
 
 def test_one_bearing_tells_the_other_eight_from_itself():
     own, *others = sorted(data_path("vibration").iterdir())
-    api.train(own, "model.json", task="anomaly", window=256)
+    api.train(own, "model.json", task="anomaly", window=1024, hop=512)
     assert api.predict("model.json", own).result.answered.mean() > 0.97
     for other in others:
-        assert api.predict("model.json", other).labels.count("anomaly") > 0.85 * 256
+        assert np.mean(np.array(api.predict("model.json", other).labels) == "anomaly") > 0.95
