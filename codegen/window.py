@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perceptc.codegen.kernels.portable import Table
-from perceptc.codegen.spelling import int_type
+from perceptc.codegen.spelling import int_type, number
 from perceptc.codegen.window_state import Field, Struct
 from perceptc.model.device import DeviceModel
 from perceptc.model.result import Status
@@ -84,6 +84,11 @@ class Stage:
         types |= dict.fromkeys(["low", "high"], "int16_t")
         return {name: type for name, type in types.items() if name in needed}
 
+    def constants(self, measure: Measure) -> list[int]:
+        """The cosine, sine and gain of a measure's resonator, if it has one."""
+        band = measure.band
+        return [band.cosine, band.sine, band.gain(self.window.top)] if band else []
+
     def has(self, *kinds: str) -> bool:
         return any(measure.kind in kinds for measure in self.measures.values())
 
@@ -114,7 +119,8 @@ class Stage:
             samples = f"state->samples[{j}]"
             totals, resonated = f"(pane->totals + {j})", f"pane->bands[{r}]"
             if self.window.stored:
-                totals, resonated = "totals", f"NAME_resonated_({r}, {samples})"
+                arguments = ", ".join(map(str, [samples, *self.constants(measure)]))
+                totals, resonated = "totals", f"NAME_resonated_({arguments})"
             sizing = Sizing(self.window.length, self.window.scales[measure.channel])
             yield Statement(
                 position, measure.kind, measure.channel, sizing, totals, samples, resonated
@@ -169,6 +175,13 @@ class Stage:
     def fixed_point(self) -> list[int]:
         """The channels whose shift the FPU's conversion can apply itself."""
         return [j for j in self.channels if 1 <= self.window.scales[j].shift <= 32]
+
+    def factor(self, channel: int) -> str:
+        return number(2.0 ** self.window.scales[channel].shift)
+
+    def less_offset(self, channel: int) -> str:
+        offset = self.window.scales[channel].offset
+        return f" {'-' if offset > 0 else '+'} {abs(offset)}u" if offset else ""
 
     @cached_property
     def block(self) -> int:
@@ -295,19 +308,17 @@ class Stage:
     @cached_property
     def tables(self) -> list[Table]:
         window, read = self.window, self.channels
-        looped = not (window.stored or self.unrolls_totals)
-        bands = [each.band for each in self.resonators if each.band]
         values: dict[str, Sequence[int]] = {
             "channels": read,
             "channel_shifts": [window.scales[j].shift for j in read],
             "channel_offsets": [window.scales[j].offset for j in read],
             "means": [window.fill(j) for j in read],
             "optional": [int(window.channels[j].may_be_missing) for j in read],
-            "resonated": [read.index(each.channel) for each in self.resonators if looped],
-            "cosines": [band.cosine for band in bands],
-            "sines": [band.sine for band in bands],
-            "gains": [band.gain(window.top) for band in bands],
         }
+        if self.resonators and not (window.stored or self.unrolls_totals):
+            constants = zip(*map(self.constants, self.resonators), strict=True)
+            values |= dict(zip(("cosines", "sines", "gains"), constants, strict=True))
+            values["resonated"] = [read.index(each.channel) for each in self.resonators]
         if (spectrum := window.spectrum) and self.has("spectrum"):
             values |= {
                 "taper": spectrum.taper.tolist(),
@@ -316,7 +327,7 @@ class Stage:
                 "band_bins": [len(places) // 2 for places in spectrum.places],
                 "bin_places": [place for places in spectrum.places for place in places],
             }
-        return [_table(name, each) for name, each in values.items() if each]
+        return [_table(name, each) for name, each in values.items()]
 
     def lookup(self, name: str, index: str, item: Callable[..., str], prefix: str) -> str:
         """The C expression of an item of a table. `item` is the macro that reads one from flash."""

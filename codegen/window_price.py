@@ -25,7 +25,7 @@ class Price(NamedTuple):
     cost: int = 0
     """Of all the pushes of a hop."""
     last_push: int = 0
-    """Of the push that ends a window. 0 if the chip is not known."""
+    """Of the slowest push, before the model's share. 0 if the chip is not known."""
     flash: int = 0
     state: int = 0
     held: int = 0
@@ -47,7 +47,7 @@ def price_of(stage: Stage | None) -> Price:
     avr = stage.arch == "avr"
     return Price(
         cost=total("cost", hop_work(stage)),
-        last_push=total("cost", last_work(stage)) if stage.arch in _prices() else 0,
+        last_push=max(total("cost", work) for work in slow_work(stage)) * (stage.arch in _prices()),
         flash=total("flash", code(stage)) + table_bytes(stage),
         state=window_state.size(stage.structs, not avr, 3 if avr and stage.short_sums else 4),
         held=feature_bytes(stage),
@@ -62,14 +62,15 @@ def stream_facts(stage: Stage | None, state: int, push: int) -> dict[str, str]:
         return {}
     window = stage.window
     rate = f" at {window.rate:.6g} Hz" if window.rate else ""
+    channels = f"{len(window.channels)} channel{'s' * (len(window.channels) > 1)}"
     smooth = f", smoothed over {window.smooth}" if window.smooth > 1 else ""
     unit = "cycles" if stage.arch == "avr" else "instructions"
     return {
-        "Window": f"{window.length} samples of {len(window.channels)} channels{rate}, every "
+        "Window": f"{window.length} samples of {channels}{rate}, every "
         f"{window.hop} samples{smooth}; at most {state} bytes of state",
-        "Push": f"the slowest, which ends a window, takes about {float(f'{push:.2g}'):.0f} {unit}"
+        "Push": f"the slowest takes about {float(f'{push:.2g}'):.0f} {unit}"
         if push
-        else "the slowest ends a window; perceptc verify measures it on your chip",
+        else "the slowest is the one that ends a window; perceptc verify times it",
     }
 
 
@@ -87,10 +88,13 @@ def hop_work(stage: Stage) -> Counts:
     return work + _adding(stage, taken, sum(-(-part // stage.block) for part in parts))
 
 
-def last_work(stage: Stage) -> Counts:
-    """What the push does that ends a window, at most."""
-    work = _storing(stage, 1) + _measuring(stage)
-    return work if stage.window.stored else work + _adding(stage, stage.first_due, 1)
+def slow_work(stage: Stage) -> list[Counts]:
+    """What the push does that ends a window, and then any other that could do more."""
+    window, work = stage.window, _storing(stage, 1)
+    if window.stored:
+        return [work + _measuring(stage)]
+    last = ((window.length - 1) % window.hop) % stage.block + 1
+    return [work + _measuring(stage) + _adding(stage, last, 1), work + _adding(stage, stage.first_due, 1)]
 
 
 def code(stage: Stage) -> Counts:
@@ -161,9 +165,10 @@ def _adding(stage: Stage, samples: int, blocks: int) -> Counts:
         work[f"{form} {total}"] += samples * channels
     work[f"{form} sample"] = samples * channels * bool(stage.totals)
     work[f"{form} resonator"] = samples * len(stage.resonators)
-    gains = [each.band.gain(stage.window.top) for each in stage.resonators if each.band]
-    if len(set(gains)) > 1 and not stage.unrolls_totals:
-        work["looked-up gain"] = samples * len(gains)
+    constants = [tuple(stage.constants(each)) for each in stage.resonators]
+    gains = [gain for _, _, gain in constants]
+    if len(set(constants)) > 1 and not stage.unrolls_totals:
+        work[f"{form} varied resonator"] = samples * len(gains)
     else:
         work["gain bit"] = samples * sum(gain.bit_length() for gain in gains if gain < 2**15)
     work[form] = blocks

@@ -88,14 +88,14 @@ def observe(chip: str, device: DeviceModel, X: np.ndarray, optimize: str) -> See
     calls = [program.call("push", samples) for program in programs]
     costs = calls[arch != "avr"].costs[-window.hop :]
     flash, stack = max(each.flash for each in programs), max(each.stack for each in calls)
-    return Seen(costs.sum(), costs.max(), flash, stack)
+    return Seen(costs.sum(), costs[-1], flash, stack)
 
 
 def equations(stage: Stage, seen: Seen) -> dict[str, list[tuple]]:
     """For each kind of price: what was counted, what was measured, and what of that is known."""
     buffers = price.buffer_bytes(stage) + price.feature_bytes(stage)
     return {
-        "cost": [(price.hop_work(stage), seen.hop, 0), (price.last_work(stage), seen.last_push, 0)],
+        "cost": [(price.hop_work(stage), seen.hop, 0), (price.slow_work(stage)[0], seen.last_push, 0)],
         "flash": [(price.code(stage), seen.flash, price.table_bytes(stage))],
         "stack": [(price.frames(stage), seen.stack, buffers)],
     }
