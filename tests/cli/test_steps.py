@@ -36,7 +36,7 @@ def test_the_holdout_is_unseen_and_changes_no_weight():
     header = ",".join(f"f{j}" for j in range(120)) + ",label"
     np.savetxt("noise.csv", noise, "%g", ",", header=header, comments="")
     measured, plain = api.train("noise.csv"), api.train("noise.csv", holdout=0)
-    assert measured.holdout.rows == 20
+    assert measured.holdout.rows == 80
     assert measured.holdout.accuracy < 0.8 < api.evaluate(measured.model, "noise.csv").accuracy
     assert plain.holdout is None
     assert np.array_equal(measured.model.layers[0].weights, plain.model.layers[0].weights)
@@ -122,7 +122,7 @@ def test_a_header_that_is_over_max_flash_is_refused_with_a_format_that_fits():
     command = ["export", "model.json", "--target", "uno", "--max-flash", limit]
     assert "fits with --format int8." in perceptc(*command, status=2).stderr
     fastest = perceptc(*command, "--format", "int8", "--optimize", "speed", status=2)
-    assert "int8, without --optimize speed" in fastest.stderr
+    assert "--format int8 --optimize size" in fastest.stderr
     assert not Path("model.h").exists()
     assert "--max-flash" not in perceptc(*command, "--format", "int8").stderr
     assert "an estimate" in perceptc(*command[:-1], limit - 1, "--format", "int8").stderr
