@@ -16,7 +16,8 @@ from perceptc.codegen import window_state
 from perceptc.codegen.window import Stage
 
 Counts = Counter[str]
-_ANY_CHIP = "rv32"  # Its sizes stand for those of a chip without prices. Its costs are not shown.
+_TIMED = ("avr", "cortex-m0", "cortex-m4", "rv32")  # Elsewhere, costs vary too much to be shown.
+_SIZED_LIKE = {"arm11": "neon"}  # Any other chip without prices is sized like RV32.
 
 
 class Price(NamedTuple):
@@ -39,7 +40,7 @@ class Price(NamedTuple):
 def price_of(stage: Stage | None) -> Price:
     if stage is None:
         return Price()
-    prices = _prices().get(stage.arch) or _prices()[_ANY_CHIP]
+    prices = _prices().get(_SIZED_LIKE.get(stage.arch, stage.arch)) or _prices()["rv32"]
 
     def total(kind: str, counts: Mapping[str, int]) -> int:
         return round(sum(prices[kind].get(name, 0) * count for name, count in counts.items()))
@@ -47,7 +48,7 @@ def price_of(stage: Stage | None) -> Price:
     avr = stage.arch == "avr"
     return Price(
         cost=total("cost", hop_work(stage)),
-        last_push=max(total("cost", work) for work in slow_work(stage)) * (stage.arch in _prices()),
+        last_push=max(total("cost", work) for work in slow_work(stage)) * (stage.arch in _TIMED),
         flash=total("flash", code(stage)) + table_bytes(stage),
         state=window_state.size(stage.structs, not avr, 3 if avr and stage.short_sums else 4),
         held=feature_bytes(stage),

@@ -30,6 +30,11 @@ class Judge:
         else:
             self.truth = (self._classes[:, None] == np.unique(self._classes)).astype(np.float64)
 
+    @property
+    def has_folds(self) -> bool:
+        """Without any, every loss is 0."""
+        return bool(self._splits)
+
     def losses(self, X: NDArray[np.float32]) -> Floats:
         """For each unit that is held out whole, its mistakes or its summed squared errors."""
         centred = X - X.mean(axis=0, dtype=np.float64)

@@ -115,7 +115,7 @@ class _Fitter:
             return self._measuring(words), notes
         among = np.isin(self._searched, rows)
         judge = Judge(self.windows, self._searched[among], self._seed)
-        if len(self._sets) > 1:
+        if len(self._sets) > 1 and judge.has_folds:
             words = choice.best(self._sets, judge, lambda w: self._table(self._measuring(w))[among])
             notes.append(f"Cross-validation chose {option('features', ','.join(words))}.")
         window = self._measuring(words)
