@@ -52,7 +52,7 @@ def _convert(job: Job) -> Kernel:
                         code.op(f"subs {x}, {x}, {constants.take(each.offset)}")
             code.op(arm.store("r2", [x for _, x in group]))
         reader.finish()
-    return code.kernel("Converts the readings to integers, in r3 and r4.", "pointer")
+    return code.kernel(f"Converts the readings to integers.{reader.about}", "pointer")
 
 
 def _convert_and_multiply(
@@ -79,7 +79,7 @@ def _convert_and_multiply(
         if sums[0] == "r6":
             results = ("r6", "r5")[: job.rows]
         move(code, results, sums)
-    about = f"Converts each reading, and adds its products to {', '.join(sums)}."
+    about = f"Converts each reading, and adds its products to {', '.join(sums)}.{reader.about}"
     return code.kernel(about, "pointer", results)
 
 

@@ -31,6 +31,16 @@ class Reader:
         """The last address at which every branch still reaches its detour."""
         self._subroutines: set[str] = set()
 
+    @property
+    def about(self) -> str:
+        """How it converts, for a reader of the header."""
+        if not self.job.reads_floats:
+            return ""
+        return (
+            " A float's mantissa is shifted right by its binary point less its exponent. Its word "
+            "of the table holds that point in the low byte, and the mantissa's leading 1 in bit 31."
+        )
+
     def groups(self, bytes_each: int) -> Iterator[list[tuple[Input, str]]]:
         """Load a few readings at a time. The caller adds at most `bytes_each` for each of them."""
         for run in arm.runs(self.job.inputs, len(self.registers)):
@@ -72,6 +82,7 @@ class Reader:
         """End the usual path. What follows runs for every row, with r0 = 0 if it is invalid."""
         code, t = self.code, self.temp
         code.op(f"b {DONE}")
+        code.explain("The detours, for readings that are negative or out of range.")
         self._place_detours()
         with code.runs(0):
             for x in sorted(self._subroutines):
@@ -95,15 +106,14 @@ class Reader:
         code, t = self.code, self.temp
         point = 127 + 31 - each.shift
         largest_exponent = point - 32 + (24 if each.offset else self.job.bits - 1)
-        # One constant gives the mantissa its leading 1, and in its low byte the binary point.
         k = self.constants.take(2**31 + point)
-        code.op(f"asrs {t}, {x}, #23", "Its sign and exponent.")
+        code.op(f"asrs {t}, {x}, #23", f"The sign and exponent of in[{each.position}].")
         code.op(f"lsls {x}, {x}, #8")
-        code.op(f"orrs {x}, {k}", "Its mantissa.")
+        code.op(f"orrs {x}, {k}")
         code.op(f"subs {k}, {k}, {t}")
-        code.op(f"lsrs {x}, {k}", "Its steps.")
+        code.op(f"lsrs {x}, {k}")
         code.op(f"cmp {t}, #{largest_exponent}")
-        detour, back = self._branch("bhi"), self._rejoin()
+        detour, back = self._branch("bhi", "detour", each), self._rejoin(each)
         self._subroutines.add(x)
         with detour.runs(each.negative_share):
             if not each.rarely_negative:
@@ -118,7 +128,7 @@ class Reader:
         if each.offset:
             code.op(f"subs {t}, {x}, {self.constants.take(each.offset + self.job.low)}")
             code.op(f"lsrs {t}, {t}, #{self.job.bits}")
-            self._reject_if("bne")
+            self._reject_if("bne", each)
 
     def _is_plain_count(self, each: Input) -> bool:
         return not each.offset and 0 <= each.shift < self.job.bits - 1
@@ -127,7 +137,7 @@ class Reader:
         """It is in range if its high bits are all 0 or, in the detour, all 1."""
         t, bits = self.temp, self.job.bits - 1 - each.shift
         self.code.op(f"lsrs {t}, {x}, #{bits}")
-        detour, back = self._branch("bne"), self._rejoin()
+        detour, back = self._branch("bne", "detour", each), self._rejoin(each)
         with detour.runs(each.negative_share):
             if self.job.source == "int16":
                 detour.add(f"sxth {x}, {x}", 2)
@@ -143,7 +153,7 @@ class Reader:
             code.op(f"sxth {x}, {x}")
         code.op(f"subs {t}, {x}, {self.constants.take(valid.start)}")
         code.op(f"cmp {t}, {self.constants.take(len(valid))}")
-        self._reject_if("bhs")
+        self._reject_if("bhs", each)
         if each.shift < 0:
             right = min(-each.shift, 31)
             code.op(f"asrs {t}, {x}, #31")
@@ -151,22 +161,22 @@ class Reader:
             code.op(f"adds {x}, {t}", "So that it rounds toward 0.")
             code.op(f"asrs {x}, {x}, #{right}")
 
-    def _branch(self, instruction: str) -> Listing:
+    def _branch(self, instruction: str, stem: str, each: Input) -> Listing:
         """Branch to a new detour, and return the list to which its instructions go."""
-        name = self.code.new_label("detour")
+        name = label(f"{stem}{each.position}")
         latest = self.code.size + _REACH - self._detours.size - _LONGEST_DETOUR
         self._deadline = min(self._deadline, latest)
         self.code.op(f"{instruction} {name}")
         self._detours.place(name)
         return self._detours
 
-    def _rejoin(self) -> str:
-        back = self.code.new_label("back")
+    def _rejoin(self, each: Input) -> str:
+        back = label(f"back{each.position}")
         self.code.place(back)
         return back
 
-    def _reject_if(self, instruction: str) -> None:
-        self._branch(instruction).add(f"bl {REJECT}", 4, cost=0)
+    def _reject_if(self, instruction: str, each: Input) -> None:
+        self._branch(instruction, "outside", each).add(f"bl {REJECT}", 4, cost=0)
 
     def _place_detours(self) -> None:
         self.code.extend(self._detours)

@@ -191,12 +191,13 @@ def _padded(weights: NDArray[Any], multiple: int) -> NDArray[Any]:
 
 
 DSP_AND_FPU = (
-    "defined(__GNUC__) && defined(__ARMEL__) && defined(__ARM_FEATURE_SIMD32) && defined(__ARM_FP)"
+    "defined(__GNUC__) && defined(__ARMEL__) && defined(__ARM_FEATURE_SIMD32) && \\\n"
+    "    defined(__ARM_FP)"
 )
 ARCHITECTURE = Architecture(
     "Cortex-M4",
     kernels,
-    guard=f"{DSP_AND_FPU} && \\\n    __ARM_ARCH >= 7 && defined(__thumb2__)",
+    guard=f"{DSP_AND_FPU} && __ARM_ARCH >= 7 && defined(__thumb2__)",
     q_bytes=2,
     q_lanes=4,
     step_cost=0.8,
