@@ -26,6 +26,10 @@ class Contest:
     whole: bool = False
     """Both sides take whole numbers, and not floats."""
 
+    @property
+    def board(self) -> str:
+        return (BOARDS | PIS)[self.chip]
+
     @cached_property
     def peers(self) -> list[Figure]:
         """Those that fit the chip, whether or not they agree with the model."""
@@ -39,7 +43,7 @@ class Contest:
     @cached_property
     def default(self) -> list[Figure]:
         """What `export --target BOARD` gives, with no other option."""
-        return self.form(Settings().format, None)
+        return self.form(Settings(target=self.board).format_for(self.subject.model), None)
 
     @cached_property
     def fastest(self) -> list[Figure]:
@@ -56,6 +60,6 @@ class Contest:
 
     def form(self, format: Format, optimize: Optimize | None) -> list[Figure]:
         device = quantise(self.subject.model, format, force=True)
-        settings = Settings(target=(BOARDS | PIS)[self.chip], optimize=optimize)
+        settings = Settings(target=self.board, optimize=optimize)
         code = ours(self.subject, device, header_for(device, settings), self.whole)
         return figures(self.subject, self.chip, map(code.built_with, ("-Os", "-O2")))

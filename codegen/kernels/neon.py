@@ -52,8 +52,9 @@ def _fixed(job: Job) -> Kernel:
         "offsets": offsets if any(offsets) else None,
         "masks": masks if masked else None,
     }
-    cost = 12 + vectors * (16 if job.conversions else 1) + job.rows * (10 + 3 * vectors)
-    flash = 160 + 90 * min(vectors, 8) + len(lanes) * (2 * job.rows + 8 * bool(job.conversions))
+    cost = 14 + vectors * (20 if job.conversions else 1) + job.rows * (11 + 3 * vectors)
+    tables = 4 * job.rows + len(lanes) * (2 * job.rows + 12 * bool(job.conversions))
+    flash = 200 + 100 * min(vectors, 8) + tables
     return Kernel(job, "neon/fixed", cost, flash, 64 + 16 * vectors, values, unrolled=False)
 
 
@@ -65,9 +66,10 @@ def _float(job: Job) -> Kernel:
     terms = np.column_stack([job.layer.weights, job.layer.bias])
     rows = _lanes(job.rows, 4, blocks * vectors).reshape(blocks, -1)
     table = np.concatenate([terms[block].T for block in rows])
+    flash = 200 + 160 * vectors + 4 * table.size + positions(job).size
     cost = 10 + blocks * len(job.inputs) * (3 + 3 * vectors)
     values = {"blocks": blocks, "vectors": vectors, "table": table, "positions": positions(job)}
-    return Kernel(job, "neon/float", cost, 300 + 4 * table.size, 64, values, unrolled=False)
+    return Kernel(job, "neon/float", cost, flash, 96, values, unrolled=False)
 
 
 ARCHITECTURE = Architecture(
