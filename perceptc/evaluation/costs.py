@@ -39,7 +39,7 @@ def compare_formats(
             notes.append(f"{format} is left out. {error}")
             continue
         agreement = model.head.agreement(trained, result).overall
-        size = _footprint(header, own)
+        size = _footprint(model, header, own)
         costs.append(FormatCost(format, len(some.X), agreement, size, **figure))
     return tuple(costs), notes
 
@@ -52,14 +52,15 @@ def within_budget(settings: Settings, model: Model) -> tuple[Footprint, bool]:
     try:
         header = require_fit(header, device, board, settings.max_flash)
     except DoesNotFit:
-        return _footprint(header, settings), False
+        return _footprint(model, header, settings), False
     budget = settings.max_flash or flash_budget(board, None)
-    return _footprint(header, settings), budget is None or header.flash <= budget
+    return _footprint(model, header, settings), budget is None or header.flash <= budget
 
 
-def _footprint(header: Header, settings: Settings) -> Footprint:
+def _footprint(model: Model, header: Header, settings: Settings) -> Footprint:
     """The time of portable C depends on the compiler, and that of soft floats on the readings."""
     arch = settings.board.arch if settings.board else "portable"
     vague = arch == "portable" or (settings.format == "float32" and arch in _WITHOUT_FPU)
+    vague |= bool(model.window) and not header.push  # A window whose time is not known.
     unit = "cycles" if arch == "avr" else "instructions"
     return Footprint(header.flash, None if vague else header.cost, unit)
