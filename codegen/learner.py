@@ -48,10 +48,10 @@ def learner_piece(device: DeviceModel, chip: Architecture, small: bool) -> Piece
     return Piece(
         "learner",
         values,
-        (LayerRequest(_direction_layer(learner, top), "int16", "direction_"),) * matrix,
+        (LayerRequest(_direction_layer(learner, top), "int16", "direction_"),) if matrix else (),
         {"Learner": f"{image.size - 8} bytes of RAM; no confidence, as it would not stay true"},
         flash=tables + round((420 + 42 * width * unrolled) * chip.step_bytes),
-        stack=64 + 4 * scores + (6 + q_bytes("int16", chip)) * width,
+        stack=96 + 4 * scores + (6 + q_bytes("int16", chip)) * width,
         state=image.size - 8,
     )
 

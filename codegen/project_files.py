@@ -12,6 +12,8 @@ class ProjectFiles(NamedTuple):
     """The path and the template of each file that becomes the user's once it is written."""
     console: str | None = None
     """The template of NAME_console.h, where the SDK's standard input does not pass every byte."""
+    for_learner: tuple[tuple[str, str], ...] = ()
+    """More `files`, for a model that learns."""
 
 
 PROJECTS = {
@@ -22,6 +24,7 @@ PROJECTS = {
             "examples/Predict/Predict.ino": "projects/arduino/predict.cpp.j2",
             "examples/Verify/Verify.ino": "projects/arduino/verify.cpp.j2",
         },
+        for_learner=(("examples/Learn/Learn.ino", "projects/arduino/learn.cpp.j2"),),
     ),
     "platformio": ProjectFiles(
         "include",

@@ -109,9 +109,10 @@ def project_sources(
     for suffix, template in {"line": "projects/line.h.j2", "console": files.console}.items():
         if template:
             headers[f"{name}_{suffix}.h"] = render(template, **values)
+    editable = files.files | dict(files.for_learner if device.model.learner else ())
     return (
         {f"{files.headers}/{file}": text for file, text in headers.items()},
-        {path: render(template, **values) for path, template in files.files.items()},
+        {path: render(template, **values) for path, template in editable.items()},
     )
 
 

@@ -66,9 +66,7 @@ def main(folder):
     reset = np.append(X[0], np.int32(-1).view(np.float32))
     said = teach(model, X, [model.classes[each] for each in labels]).said
 
-    print(
-        f"{'':12}{'mean':>8}{'worst':>8}{'flash':>7}{'RAM':>5}{'stack':>6}{'float C':>16}{'AIfES':>8}"
-    )
+    print(f"{'mean':>20}   worst  flash  RAM stack{'float C':>16}   AIfES")
     for chip in ("cortex-m0", "cortex-m4", "rv32", "atmega328p"):
         program = build(chip, *exported(model, chip))
         calls = program.call("learn", np.vstack([reset, rows]))

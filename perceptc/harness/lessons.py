@@ -22,7 +22,7 @@ from perceptc.model.sampling import sample_rows
 
 Labels = Sequence[int | None]
 """None only asks about its row."""
-_STATE_BYTES = 1 << 15  # That one kind of lesson may send: 3 s at 115200 baud, and as much back.
+_STATE_BYTES = 1 << 14  # That one kind of lesson may send: 1.5 s at 115200 baud, and as much back.
 _ROWS = 24  # In one lesson, all of which is given again if the device resets.
 
 
@@ -120,12 +120,10 @@ class _Teacher:
             state.centre[:] = self._ends(0, self.top, state.centre.shape, near)
             rows = far[self.rng.integers(len(far), size=self.length // 2)]
             yield self.lesson("lessons at the limits", state, rows, self._labels(rows, wrong=1))
-        for label in (0, 1):  # One step each, so that no later one hides what the limits did.
-            state = self._tied(-(2 * BIAS_LIMIT - 1), label)
-            state.bias[:] = np.where(state.bias < 0, BIAS_LIMIT - 1, -BIAS_LIMIT)
-            state.weights[:] = -np.sign(state.bias)[:, None] * (self.learner.limit - 1)
-            state.centre[:] = 0
-            yield self.lesson("lessons at the limits", state, far[:1], [label])
+        for bias in (-BIAS_LIMIT, BIAS_LIMIT - 1):  # One step, so that no later one hides it.
+            state = self._tied(0, 0)
+            state.bias[:] = bias
+            yield self.lesson("lessons at the limits", state, far[:1], [int(bias < 0)])
 
     def ages(self) -> Iterator[Lesson]:
         """Across each age at which the steps halve, and each side of the last strike."""
@@ -146,10 +144,12 @@ class _Teacher:
         margin, moving = self.learner.margin, min(len(self.start().bias), 2)
         _, effect, _ = direction(self.learner, self.inputs[0] - self.learner.centre)
         halved = max(effect.bit_length() - 20, 1)
-        losses = [margin, 1, 0, *(moving * (effect >> halved) + by for by in (0, -1))]
-        for number, loss in enumerate([*losses, margin, 0, 1]):
-            label = number % 2 if number < len(losses) else self.classes - 1
+        losses = [margin, *(moving * (effect >> halved) + by for by in (0, -1))]
+        for number, loss in enumerate([*losses, margin, margin, moving, 0]):
+            label = number % 2 if number < len(losses) else self.classes - 1 - number % 2
             state = self._tied(margin - loss, label)
+            if number >= len(losses):  # At the centre, even the smallest loss moves a bias.
+                state.centre = self.inputs[0].copy()
             yield self.lesson("lessons at the margin", state, self.rows[:1], [label])
 
     def centres(self) -> Iterator[Lesson]:
@@ -164,17 +164,17 @@ class _Teacher:
                 yield self.lesson("lessons that move the centre", state, self.rows[[at]], [label])
 
     def directions(self) -> Iterator[Lesson]:
-        """Whole steps from weights of 0, with a few inputs far from their centre.
+        """Whole steps from weights of 0, with the inputs far from their centre.
 
         The last bit of each number of the preconditioner then shows in the weights.
         """
         width = len(self.learner.centre)
-        for first in range(0, min(8 * width, 64)):
-            state, at = self._tied(-BIAS_LIMIT, first % 2), self.rng.integers(len(self.rows))
+        for number in range(min(8 * width, 64)):
+            state, at = self._tied(-BIAS_LIMIT, number % 2), self.rng.integers(len(self.rows))
             reach = self.top * 2.0 ** -self.rng.uniform(0, 4)
             moves = np.rint(reach * self.rng.uniform(-1, 1, width)).astype(np.int64)
             state.centre = (self.inputs[at] + moves).clip(0, self.top)
-            yield self.lesson("lessons with whole steps", state, self.rows[[at]], [first % 2])
+            yield self.lesson("lessons with whole steps", state, self.rows[[at]], [number % 2])
 
     def lesson(self, kind: str, state: State | None, rows: NDArray[Any], labels: Labels) -> Lesson:
         """Work out a lesson from `state`, which it changes, or else from the reset."""

@@ -45,6 +45,11 @@ def step(learner: Learner, state: State, top: int, inputs: Integers, label: int)
     if label < len(learner.means):
         moved = state.centre + _rounded(centred - learner.means[label], CENTRE_SHIFT + caution)
         state.centre = _within(moved, 0, top)
+    elif rival < len(learner.means):  # Or a new class, taught alone, would swallow its rival.
+        mean = learner.means[rival]
+        scores = state.weights @ mean + state.bias
+        if (loss := learner.margin + int(scores[label] - scores[rival])) > 0:
+            _correct(learner, state, mean, {rival: 1, label: -1}, loss, caution)
     return said
 
 

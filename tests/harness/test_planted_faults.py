@@ -21,9 +21,9 @@ from tests.support.models import (
     with_confidence,
     with_gate,
 )
+from tests.support.mutants import Sites, plant
 from tests.support.native import run
 
-TABLE = re.compile(r"static const \w+ (\w+)\[\] MODEL_FLASH_ = \{([^}]*)\};")
 TABLES = ("weights", "biases", "offsets", "shifts", "thresholds", "means")
 LIMITS = {
     "top": r"(?<=RARELY_\(sum > )\d+",
@@ -31,18 +31,8 @@ LIMITS = {
     "marker": r"(?<=reading.bits == )UINT32_C\(\w+\)",
     "gate": r"(?<=novelty > )MODEL_NOVELTY_LIMIT",
 }
-TIES = r"((?<=if \()scores\[\w\]|scores\[0\]|\S+bits_\(scores\)|\*scores\+\+|own) > (0|most)"
-READS = """
-int site = -1, step;
-#define FAULT(number) (site == (number) ? step : 0)
-#define MODEL_INT_(type, table, i) ((int32_t)(table)[i] + FAULT(table##_site + (int)(i)))
-#define MODEL_FLOAT_(table, i) moved((table)[i], FAULT(table##_site + (int)(i)))
-static float moved(float x, int by) {
-    union { float f; int i; } u = {x};
-    u.i += x ? by : 0;
-    return u.f;
-}
-"""
+TIES = r"((?<=\()scores\[\w\]|\*scores\+\+|own) > (0|most)"
+ONE_SCORE = "return (int)((0u - "
 ENTRY = """
 void all{entry}(const {type} *x, int rows, int32_t *out) {{
     for (; rows--; x += MODEL_N_FEATURES) {{
@@ -60,32 +50,25 @@ class Mutants:
     """A header in which any one number, its `site`, can be moved by one `step` while it runs."""
 
     def __init__(self, device, folder):
-        self.device, self.sites = device, []
+        self.device, self.sites = device, Sites()
         self.words = [word for word in words(device) if word.source]
-        text = render_header(device, optimize="size").text
-        text = re.sub(r"#define MODEL_(INT|FLOAT)_\(.*\(\(table\)\[i\]\)", "", text)
-        text = TABLE.sub(self._table, text)
+        text = self.sites.in_tables(render_header(device, optimize="size").text, TABLES)
+        site = self.sites.add
         for kind, pattern in LIMITS.items():
-            text = re.sub(pattern, lambda at, k=kind: f"({at[0]} + {self._site(k, at[0])})", text)
+            text = re.sub(pattern, lambda at, k=kind: f"({at[0]} + {site(k, at[0])})", text)
         text = re.sub(
-            TIES, lambda at: f"({self._site('tie', at[0])} ? {at[1]} >= {at[2]} : {at[0]})", text
+            TIES, lambda at: f"({site('tie', at[0])} ? {at[1]} >= {at[2]} : {at[0]})", text
         )
+        if ONE_SCORE in text:
+            tie = f"if ({site('tie', ONE_SCORE)} && scores[0] == 0) return 1;"
+            text = text.replace(ONE_SCORE, tie + ONE_SCORE)
         for entry, type in [("", "float"), ("_int", "model_int_t")][: 1 + bool(device.int_type)]:
             calls = [f"{w.always:d} || label >= 0 ? model_{w.source}" for w in self.words]
             calls = "".join(f"*out++ = {call} : 0;" for call in calls).format(entry=entry)
             text += ENTRY.format(entry=entry, type=type, words=calls)
-        (folder / "mutants.c").write_text(READS + text)
+        (folder / "mutants.c").write_text(text)
         run(["cc", "-w", "-O1", "-shared", "-fPIC", "mutants.c", "-o", "mutants.so"], folder)
         self._library = ctypes.CDLL(str(folder / "mutants.so"))
-
-    def _site(self, kind, about):
-        self.sites.append((kind, about))
-        return f"FAULT({len(self.sites) - 1})"
-
-    def _table(self, found):
-        first = len(self.sites) if found[1] in TABLES else 1 << 30
-        self.sites += [(found[1], item) for item in found[2].split() if found[1] in TABLES]
-        return f"{found[0]} enum {{ {found[1]}_site = {first} }};"
 
     def with_results(self, rows):
         result = reference.run(self.device, rows)
@@ -95,8 +78,7 @@ class Mutants:
         return np.ascontiguousarray(rows), expected
 
     def differs(self, site, step, rows, expected):
-        ctypes.c_int.in_dll(self._library, "site").value = site
-        ctypes.c_int.in_dll(self._library, "step").value = step
+        plant(self._library, site, step)
         out = np.empty(expected.shape, np.int32)
         self._library["all_int" if rows.dtype.kind == "i" else "all"](
             rows.ctypes, len(rows), out.ctypes

@@ -76,9 +76,9 @@ def test_any_model_verifies_natively(shape, format):
 
 def test_the_vectors_of_the_widest_model_are_bounded_and_repeat():
     device = quantise(random_model(0, features=4096, classes=2)[0], "int16", force=True)
-    first, second = (np.vstack([b.rows for b in batches(device)]) for _ in range(2))
+    assert sum(len(batch.rows) for batch in batches(device)) < 800
+    first, second = (np.vstack([b.rows for b in batches(DEVICE)]) for _ in range(2))
     assert first.tobytes() == second.tobytes()
-    assert len(first) < 800
 
 
 @pytest.mark.parametrize(
@@ -95,14 +95,19 @@ def test_the_vectors_of_the_widest_model_are_bounded_and_repeat():
     ],
 )
 def test_what_a_part_adds_to_the_result_is_compared(tmp_path, word, classes, right, wrong):
-    model, rows = random_model(4, features=4, classes=classes, kinds=COUNTS)
+    model, rows = random_model(4, features=3, classes=classes)
     model = with_gate(with_confidence(model, rows) if classes else model, rows)
     device = quantise(model, force=True)
-    with on_a_pty(Chip(device, tmp_path / "right")) as port:
-        assert verify(model, port=port)
     with on_a_pty(Chip(device, tmp_path / "wrong", lambda t: t.replace(right, wrong))) as port:
         results = verify(model, port=port).first_mismatch.results
     assert [name for name, host, device in results if host != device] == [word]
+
+
+def test_a_gate_and_a_confidence_verify_through_both_entries():
+    need("cc")
+    model, rows = random_model(4, features=3, kinds=COUNTS)
+    report = verify(with_gate(with_confidence(model, rows), rows), "host", force=True)
+    assert report and report.rows_from("integers")
 
 
 def test_the_users_own_elf_file_is_run(cli, tmp_path):

@@ -12,3 +12,8 @@ def with_learner(model, X, spare_classes=0):
 def random_learner(seed, *shape, spare_classes=0, **options):
     model, X = random_model(seed, *shape, **options)
     return with_learner(model, X, spare_classes), X
+
+
+def integers(model):
+    """All that decides a learner's scores and its next steps."""
+    return model.chains["int16"].identity(), model.learner.constants()

@@ -20,7 +20,7 @@ _GLUE = r"""
 #include "model_verify.h"
 static model_verify_t verifier;
 static int sent;
-uint8_t output[512];
+uint8_t output[1 << 16];
 uint32_t clock_reads;
 static void send(uint8_t byte) { output[sent++] = byte; }
 static uint32_t clock(void) { return clock_reads++; }
@@ -28,7 +28,10 @@ void reset(void) {
     memset(&verifier, 0xA5, sizeof verifier);
     model_verify_init(&verifier, send, clock);
 }
-int feed(uint8_t byte) { sent = 0; model_verify_feed(&verifier, byte); return sent; }
+int feed(const uint8_t *bytes, int count) {
+    for (sent = 0; count--;) model_verify_feed(&verifier, *bytes++);
+    return sent;
+}
 """
 BYTE_SECONDS = 10 / 115200
 CHATTER = b"ets Jun  8 2016 00:22:57\r\n\xe0\x00\x1c\xfe\x00rst:0x1 (POWERON_RESET),boot:0x13\r\n"
@@ -57,22 +60,20 @@ class Chip:
         write_harness(device, folder, edit)
         (folder / "glue.c").write_text(_GLUE)
         flags = ["-std=c99", "-O1", "-shared", "-fPIC", f"-DMODEL_VERIFY_FRAME={frame}", *STRICT]
+        flags += ["-w"] if edit else []
         run(["cc", *flags, "glue.c", "-o", "chip.so"], folder)
-        self._library = ctypes.CDLL(str(folder / "chip.so"))
-        self._output = (ctypes.c_char * 512).in_dll(self._library, "output")
-        self.reset = self._library.reset
+        self.library = ctypes.CDLL(str(folder / "chip.so"))
+        self._output = (ctypes.c_char * (1 << 16)).in_dll(self.library, "output")
+        self.reset = self.library.reset
         self.reset()
 
     @property
     def runs(self):
         """How often the model has run. Each run reads the clock three times."""
-        return ctypes.c_uint32.in_dll(self._library, "clock_reads").value // 3
-
-    def take(self, byte):
-        return self._output[: self._library.feed(byte)]
+        return ctypes.c_uint32.in_dll(self.library, "clock_reads").value // 3
 
     def __call__(self, data):
-        return b"".join(map(self.take, data))
+        return self._output[: self.library.feed(data, len(data))]
 
 
 @dataclass
@@ -126,7 +127,7 @@ class Wire:
             self._restart()
         for byte in self._spoil(data)[: self.faults.ring]:
             self._line_free = max(self._line_free, self.now) + BYTE_SECONDS
-            if self._line_free >= self._deaf_until and (reply := self.chip.take(byte)):
+            if self._line_free >= self._deaf_until and (reply := self.chip(bytes([byte]))):
                 done = self._line_free + self.faults.delay + len(reply) * BYTE_SECONDS
                 self._deaf_until = done if self.faults.polled else 0
                 text = b"t=21.5\r\n" if self.faults.chatter else b""
@@ -157,6 +158,24 @@ class Wire:
                 flipped = byte ^ 1 << rng.randrange(8)
                 spoilt += bytes(rng.choice([[], [flipped], [rng.choice([0, flipped]), byte]]))
         return bytes(spoilt)
+
+
+class Cable:
+    """Stands in for a `Port` on which nothing goes wrong, and nothing takes time."""
+
+    name, line = "cable", Line()
+
+    def __init__(self, chip):
+        self.chip, self._reply = chip, b""
+
+    def await_boot(self):
+        pass
+
+    def write(self, data):
+        self._reply = self.chip(data)
+
+    def read(self, timeout):
+        return self._reply
 
 
 @contextmanager

@@ -1,0 +1,62 @@
+"""The Arduino example that learns from a button, on a simulated Uno that loses its power."""
+
+from pathlib import Path
+
+import numpy as np
+
+from perceptc import export_project, load, pull, push, train
+from perceptc.model.learner import Image
+from perceptc.targets.elf import read_program
+from perceptc.targets.emulate import serve
+from tests.support import need
+from tests.support.arduino import build_sketch
+from tests.support.cli import write_csv
+from tests.support.learners import integers, random_learner
+from tests.support.native import run
+
+MILLIVOLTS = 2380, 2500  # They read as 486 and 511, a little on the side of "dry".
+
+
+def sketch_of(model, folder, edit=lambda text: text):
+    export_project(
+        model, "arduino", library := folder / "libraries/soil", name="soil", target="uno"
+    )
+    sketch = library / "examples/Learn/Learn.ino"
+    sketch.write_text(edit(sketch.read_text()))
+    return read_program(build_sketch(sketch, folder))
+
+
+def test_a_correction_survives_power_cuts_and_is_pulled_and_pushed(tmp_path):
+    need("simavr", "cc")
+    rng, wet = np.random.default_rng(0), np.arange(200) % 2
+    a, b = np.rint(rng.normal([400 + 200 * wet, 500 + 0 * wet], 40))
+    write_csv(tmp_path / "soil.csv", a=a, b=b, label=np.where(wet, "wet", "dry"))
+    model = train(tmp_path / "soil.csv", tmp_path / "model.json", adaptive=True, holdout=0).model
+    program = sketch_of(model, tmp_path, lambda text: text.replace("HARNESS 0", "HARNESS 1"))
+    (tmp_path / "flash.bin").write_bytes(program.contents(0))
+    (eeprom := tmp_path / "eeprom.bin").write_bytes(b"\xff" * 1024)
+    run(["cc", "-O1", Path(__file__).with_name("uno.c"), "-lsimavr", "-o", "uno"], tmp_path)
+    uno = [str(each) for each in (tmp_path / "uno", tmp_path / "flash.bin", eeprom, *MILLIVOLTS)]
+
+    def power_on(*milliseconds):
+        return run([*uno, *map(str, milliseconds)], tmp_path).decode().splitlines()
+
+    pressed = power_on(300, 50, 1500)
+    assert pressed == ["answer: dry", "choice: wet", "learnt: wet", "answer: wet"]
+    assert power_on(300) == ["answer: wet"]
+    whole, size = eeprom.read_bytes(), Image.of(model.chains["int16"]).size
+    eeprom.write_bytes(whole[:9] + bytes(4) + whole[13:])  # As if the power went during a save.
+    assert power_on(300) == ["answer: wet"] and eeprom.read_bytes() == whole
+
+    on_host = load(tmp_path / "model.json").partial_fit([[486, 511]], ["wet"])
+    with serve(uno, "uno", "cycles") as emulator:
+        assert integers(pull(model, emulator.port)) == integers(on_host)
+        push(model, emulator.port)
+        pull(model, emulator.port)  # By now the sketch has saved what was pushed.
+    assert eeprom.read_bytes()[:size] != whole[:size]
+    assert power_on(300) == ["answer: dry"]
+
+
+def test_16_features_and_10_classes_leave_half_of_the_ram_spare(tmp_path):
+    model, _ = random_learner(0, 16, 10, kinds=["adc"])
+    assert sketch_of(model, tmp_path).ram < 1024
