@@ -1,4 +1,4 @@
-"""A three-axis accelerometer on a pseudo-terminal, for the tutorial without a board.
+"""A three-axis accelerometer on a pseudo-terminal, to try docs/gestures.md without a board.
 
 It prints the name of its port. Type rest, wave, shake or circle to change what the hand does.
 """

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import linprog
 
 from benchmarks.bare.chips import CHIPS
 from benchmarks.bare.program import build
@@ -22,10 +21,10 @@ from perceptc.model.device import DeviceModel
 from perceptc.model.quantise import quantise
 from tests.support.streams import random_windowed
 
-STAGES = 90
+STAGES = 150
 _CHIPS = ("atmega328p", "cortex-m0", "cortex-m4", "rv32", "armv7")
 _RUNNING = ("mean", "spread", "min", "max", "change", "band", "rms", "crest", "tone:5")
-_SPARE = {"cost": 1, "flash": 1.04, "stack": 1.1}  # For stages that were not among these.
+_SPARE = {"cost": 1, "flash": 1.06, "stack": 1.15}  # For stages that were not among these.
 _RUNNER = """
 #include "model.h"
 model_state_t state;
@@ -95,7 +94,10 @@ def equations(stage: Stage, seen: Seen) -> dict[str, list[tuple]]:
     """For each kind of price: what was counted, what was measured, and what of that is known."""
     buffers = price.buffer_bytes(stage) + price.feature_bytes(stage)
     return {
-        "cost": [(price.hop_work(stage), seen.hop, 0), (price.slow_work(stage)[0], seen.last_push, 0)],
+        "cost": [
+            (price.hop_work(stage), seen.hop, 0),
+            (price.slow_work(stage)[0], seen.last_push, 0),
+        ],
         "flash": [(price.code(stage), seen.flash, price.table_bytes(stage))],
         "stack": [(price.frames(stage), seen.stack, buffers)],
     }
@@ -103,6 +105,8 @@ def equations(stage: Stage, seen: Seen) -> dict[str, list[tuple]]:
 
 def fit(kind: str, seen: Sequence[tuple]) -> tuple[dict[str, float], np.ndarray]:
     """The prices with the least summed relative error, and each figure over its measurement."""
+    from scipy.optimize import linprog  # The tests use the rest of this file without it.
+
     names = sorted({name for counts, _, _ in seen for name in counts})
     A = np.array([[counts[name] / truth for name in names] for counts, truth, _ in seen])
     b, slack = np.array([1 - known / truth for _, truth, known in seen]), np.eye(len(seen))

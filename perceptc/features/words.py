@@ -99,7 +99,9 @@ def _spectrum(word: str, length: int) -> Spectrum:
         frames = min(2 * math.ceil(length / frame), MOST_FRAMES)
     bins, rising = frame // 2, np.arange(bands + 1)
     edges = 1 + rising * bins // bands
-    if found[1] == "logspectrum":  # Each band has one bin, and a share of the rest that grows geometrically.
+    if (
+        found[1] == "logspectrum"
+    ):  # Each band has one bin, and a share of the rest that grows geometrically.
         edges = rising + np.rint(np.geomspace(1, bins - bands + 1, bands + 1)).astype(int)
     return Spectrum(frame, frames, tuple(edges.tolist()))
 

@@ -22,6 +22,7 @@ MOST_SWING = 46_000
 a complex number, is shorter than 2**14, and so no sum of two in the FFT leaves 16 bits."""
 MOST_DOUBLINGS = 12
 """More would only amplify the steps of the scale."""
+_PARABOLA = np.array([(fraction * (256 - fraction) >> 4) * 11 >> 9 for fraction in range(256)])
 
 
 @dataclass(frozen=True)
@@ -109,9 +110,8 @@ class Totals(Sizing):
 
 def level(values: Integers) -> Integers:
     """About 256 times the binary logarithm: a line between powers of two, bent by a parabola."""
-    exponent = np.frexp(values)[1].astype(np.int64) - 1
-    fraction = (values << 8 >> exponent) - 256
-    return np.asarray(256 * exponent + fraction + ((fraction * (256 - fraction) >> 4) * 11 >> 9))
+    line = (values.astype(np.float64).view(np.int64) >> 44) - 256 * 1023  # Exponent, then 8 bits.
+    return np.asarray(line + _PARABOLA[line & 255])
 
 
 # Most measures add one step for each sample, which keeps silence from having a wild level.

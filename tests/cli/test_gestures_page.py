@@ -1,5 +1,6 @@
-"""The tutorial's commands and sketches, as they stand on its page, against the simulated sensor."""
+"""The commands and the sketch of docs/gestures.md, as they stand there, against the simulated sensor."""
 
+import json
 import os
 import re
 import runpy
@@ -18,9 +19,10 @@ from tests.support.cli import perceptc
 from tests.support.native import run
 
 ROOT = Path(__file__).parents[2]
-PAGE = (ROOT / "docs/tutorial.md").read_text("utf-8")
+PAGE = (ROOT / "docs/gestures.md").read_text("utf-8")
 COMMANDS = re.findall(r"(?m)^\$ perceptc (.*)", PAGE)
-SKETCHES = re.findall(r"(?s)```cpp\n(.*?)```", PAGE)
+[TRAIN, _, EXPORT, _] = re.findall(r"(?m)^perceptc (.*)", PAGE)
+[SKETCH] = re.findall(r"(?s)```cpp\n(.*?)```", PAGE)
 SENSOR = ROOT / "examples/sensor.py"
 ARDUINO = """
 #include <stdio.h>
@@ -49,9 +51,9 @@ def follow(command, port=""):
 
 
 def test_from_capture_to_a_sketch_that_names_gestures(tmp_path, monkeypatch):
-    need("avr-gcc", "simavr", "c++")
+    need("avr-gcc", "c++")
     monkeypatch.chdir(tmp_path)
-    captures, (train, *others, monitor) = COMMANDS[:3], COMMANDS[3:]
+    *captures, monitor = COMMANDS
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with running([sys.executable, SENSOR, "--speed", "100"], **pipes) as sensor:
         port = sensor.stdout.readline().strip()
@@ -59,19 +61,22 @@ def test_from_capture_to_a_sketch_that_names_gestures(tmp_path, monkeypatch):
             print(re.search(r"--label (\w+)", command)[1], file=sensor.stdin, flush=True)
             time.sleep(0.1)
             assert "500 samples" in follow(command, port)
-    assert float(re.search(r"held-out windows: ([\d.]+)%", follow(train))[1]) > 90
-    assert "171 real" in "".join(map(follow, others))
+    assert json.loads(follow(f"{TRAIN} --json"))["accuracy"] > 0.9
+    follow(EXPORT)
+    Path("sketch.ino").write_text(SKETCH)
+    assert build_sketch(tmp_path / "sketch.ino", tmp_path).is_file()
 
-    for sketch in SKETCHES:
-        Path("sketch.ino").write_text(sketch)
-        assert build_sketch(tmp_path / "sketch.ino", tmp_path).is_file()
+    run(["c++", "-xc++", "-", "-o", "board"], tmp_path, (ARDUINO + SKETCH).encode())
+    hand = runpy.run_path(str(SENSOR))["samples"]
 
-    run(["c++", "-xc++", "-", "-o", "board"], tmp_path, (ARDUINO + SKETCHES[1]).encode())
-    waving = islice(runpy.run_path(str(SENSOR))["samples"]("wave"), 20_000)
-    Path("counts").write_text(" ".join(str(count) for sample in waving for count in sample))
+    def counts(gesture, samples):
+        return " ".join(str(count) for sample in islice(hand(gesture), samples) for count in sample)
+
+    assert run([tmp_path / "board"], tmp_path, counts("rest", 300).encode()) == b""
+    Path("counts").write_text(counts("wave", 20_000))
     wire, port = os.openpty()
     tty.setraw(port)
-    with Path("counts").open() as counts, running([tmp_path / "board"], stdin=counts, stdout=wire):
+    with Path("counts").open() as waving, running([tmp_path / "board"], stdin=waving, stdout=wire):
         assert follow(f"{monitor} --seconds 60", os.ttyname(port)).count("wave") >= 18
     os.close(wire)
     os.close(port)
