@@ -13,6 +13,7 @@ from perceptc.targets import tools
 from perceptc.targets.fit import DoesNotFit
 from perceptc.targets.target import load_target
 from tests.support import need
+from tests.support.learners import random_learner
 from tests.support.models import COUNTS, KINDS, random_model, with_gate
 from tests.support.streams import random_windowed
 
@@ -29,6 +30,16 @@ float x[MODEL_N_FEATURES], value;
 #ifdef MODEL_WINDOW
 model_state_t state;
 int main(void) { model_reset(&state); return model_push(&state, x); }
+#elif defined MODEL_LEARNER_BYTES
+model_learner_t learner;
+uint8_t bytes[MODEL_LEARNER_BYTES];
+int main(void)
+{
+    model_learner_reset(&learner);
+    model_learn(&learner, x, model_learner_predict(&learner, x));
+    model_learner_save(&learner, bytes);
+    return model_learner_load(&learner, bytes);
+}
 #elif MODEL_N_CLASSES
 int main(void) { return model_predict(x); }
 #else
@@ -56,6 +67,8 @@ def any_model(seed):
     if seed % 4 == 3:
         hop = int(rng.integers(4, 40))
         return random_windowed(seed, hop * int(rng.integers(1, 4)), hop, hidden=hidden)[0]
+    if seed % 12 == 1:
+        return random_learner(seed, int(rng.integers(3, 20)), 3)[0]
     shape = int(rng.integers(2, 30)), int(rng.choice([0, 2, 3, 8]))
     kinds, gaps = [KINDS, COUNTS][rng.integers(2)], int(rng.integers(2))
     model, X = random_model(seed, *shape, kinds=kinds, hidden=hidden, gaps=gaps)
@@ -73,6 +86,8 @@ def test_without_a_compiler_the_tightest_limit_that_is_accepted_holds(seed, no_c
     options = {"format": FORMATS[seed // 5], "target": target, "force": True}
     options["optimize"] = ["size", "speed"][seed % 2]
     model = any_model(seed)
+    if model.learner:
+        options["format"] = "int16"
     limit = fit.most_flash(export(model, **options), target and load_target(target))
     header = export(model, **options, max_flash=limit)
     with pytest.raises(DoesNotFit, match="may take"):
@@ -83,7 +98,7 @@ def test_without_a_compiler_the_tightest_limit_that_is_accepted_holds(seed, no_c
 
 @pytest.mark.parametrize(
     ("seed", "target", "format"),
-    [(3, "uno", "int16"), (2, "microbit", "float32"), (1, None, "float32")],
+    [(3, "uno", "int16"), (2, "microbit", "float32"), (4, None, "float32")],
 )
 def test_with_a_compiler_the_limit_is_held_closely(seed, target, format, tmp_path):
     model, options = any_model(seed), {"format": format, "target": target, "optimize": "size"}
