@@ -15,10 +15,10 @@ def estimate_stack(folder: Path, headers: Mapping[str, int]) -> int | None:
     """The most stack in use at once, from the objects and `-fstack-usage` reports in a folder.
 
     Nothing recurses, so the frames outside `headers` add up to a bound, calls through pointers
-    included. On top comes the deepest chain of calls inside a header, or the header's own figure
-    if that is more, since assembly hides its frames from the compiler.
+    included. On top comes the deepest chain of calls inside a header. The result is never below a
+    header's own figure, which is not added, since its buffers may be inlined into a frame outside.
     """
-    outside, deepest = 0, max(headers.values(), default=0)
+    outside = deepest = 0
     reports = list(folder.glob("*.su"))
     for report in reports:
         inside: Counter[str] = Counter()
@@ -30,7 +30,7 @@ def estimate_stack(folder: Path, headers: Mapping[str, int]) -> int | None:
         if inside:
             calls = read_calls(report.with_suffix(".o"))
             deepest = max(deepest, *(_depth(function, inside, calls) for function in inside))
-    return outside + deepest + UNSEEN_STACK if reports else None
+    return max([outside + deepest, *headers.values()]) + UNSEEN_STACK if reports else None
 
 
 def _depth(function: str, frames: Mapping[str, int], calls: Mapping[str, set[str]]) -> int:

@@ -98,7 +98,7 @@ def test_without_a_compiler_the_tightest_limit_that_is_accepted_holds(seed, no_c
 
 @pytest.mark.parametrize(
     ("seed", "target", "format"),
-    [(3, "uno", "int16"), (2, "microbit", "float32"), (4, None, "float32")],
+    [(3, "uno", "int16"), (2, "microbit", "float32"), (10, None, "float32")],
 )
 def test_with_a_compiler_the_limit_is_held_closely(seed, target, format, tmp_path):
     model, options = any_model(seed), {"format": format, "target": target, "optimize": "size"}

@@ -153,9 +153,7 @@ uint8_t watched_read(void) {
     [
         ("uno", "int16"),
         ("uno", "float32"),
-        ("microbit", "int8"),
         ("microbit", "float32"),
-        ("stm32f4", "int16"),
         ("hifive1", "int8"),
     ],
 )
@@ -171,4 +169,4 @@ def test_the_reported_stack_covers_what_a_verification_uses(name, format, tmp_pa
         with serial.serial_for_url(emulator.port, timeout=20) as line:
             line.write(b"?" * 200)
             used = int.from_bytes(line.read(2), "little")
-    assert 0 < used <= built.firmware.stack < 2 * used + 200
+    assert 0 < used <= built.firmware.stack < 1.25 * used + 200

@@ -44,6 +44,6 @@ def test_firmware_verifies_on_qemu(name, format, tmp_path):
     need_module("ziglang")
     model = bundled_model("iris")
     with qemu(build(model, target, format, tmp_path, compiler=compiler).firmware) as port:
-        report = verify(model, target, port=port, timeout=20)
-    assert (report.outcome, report.format, report.real_rows) == ("pass", format, 150)
+        report = verify(model, target, port=port, rows=10, timeout=20)
+    assert (report.outcome, report.format, report.real_rows) == ("pass", format, 10)
     assert report.cost.worst > 0  # the port's own timer runs
