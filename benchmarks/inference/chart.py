@@ -19,7 +19,7 @@ def draw(subjects: Sequence[Subject], chips: Sequence[str], path: str) -> None:
     titles = [each.title for each in subjects]
     panels = figure.subplots(1, len(chips), sharey=True, squeeze=False)[0]
     for axes, chip in zip(panels, chips, strict=True):
-        contests = [contest(each, chip) for each in subjects]
+        contests = [contest(each, chip, False) for each in subjects]
         bars = axes.barh(titles, [ratio(c.rivals, c.default, "cost") or 0 for c in contests], 0.7)
         axes.bar_label(bars, fmt="%.1fx", padding=3)
         axes.axvline(1, color="white", linewidth=1)

@@ -1,6 +1,7 @@
 """Builds one way of predicting, checks its answers, and counts what it takes."""
 
 import hashlib
+import inspect
 import re
 import subprocess
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -128,8 +129,7 @@ def figures(subject: Subject, chip: str, codes: Iterable[Code]) -> list[Figure]:
 @cache
 def _method(chip: str) -> list[bytes]:
     """All else that a figure depends on: the compiler, and the code that measures."""
-    gcc = CHIPS[chip].gcc
-    asking = [*tools.command(gcc[0]), "--version"] if gcc else [*tools.command("zig"), "version"]
-    folder = Path(bare.__file__).parent
-    files = [Path(__file__), *sorted(path for path in folder.iterdir() if path.is_file())]
-    return [subprocess.check_output(asking), *(path.read_bytes() for path in files)]
+    compiler = tools.command(CHIPS[chip].gcc[0] if CHIPS[chip].gcc else "zig")
+    files = sorted(path for path in Path(bare.__file__).parent.iterdir() if path.is_file())
+    version = subprocess.check_output([*compiler, "--version"])
+    return [version, inspect.getsource(measure).encode(), *(path.read_bytes() for path in files)]

@@ -33,22 +33,19 @@ def integers(subjects: Sequence[Subject], chips: Sequence[str]) -> str:
 def size(subjects: Sequence[Subject], chips: Sequence[str]) -> str:
     """Each side at its smallest."""
 
-    def cell(each: Contest) -> str:
+    def gains(each: Contest) -> list[float]:
         peer, mine = best(each.rivals, "flash"), best(each.smallest, "flash")
-        if not (peer and mine):
-            return ""
-        format = mine.name.split()[1].rstrip(",")
-        gains = f"{peer.flash / mine.flash:.2f}x, {peer.cost / mine.cost:.2f}x"
-        return f"{gains}; {mine.flash:,} B in {format}"
+        return [peer.flash / mine.flash, peer.cost / mine.cost] if peer and mine else []
 
-    rows = ([s.title, *(cell(contest(s, chip)) for chip in chips)] for s in subjects)
-    title = "With `--optimize size`: times smaller than the smallest peer, and times faster than it"
-    return _table(title, ["Model", *(CHIPS[chip].title for chip in chips)], rows)
+    title = "With `--optimize size`: times smaller (and faster) than the smallest peer"
+    return _grid(title, subjects, chips, gains, lambda each: best(each.smallest, "flash"))
 
 
 def detail(subjects: Sequence[Subject], chips: Sequence[str]) -> str:
     """The fastest build of every peer, and of every form of perceptc's."""
-    return "\n".join(_detail(contest(subject, chip)) for subject in subjects for chip in chips)
+    return "\n".join(
+        _detail(contest(subject, chip, False)) for subject in subjects for chip in chips
+    )
 
 
 TABLES = {table.__name__: table for table in (default, speed, size, integers, detail)}
@@ -57,36 +54,41 @@ TABLES = {table.__name__: table for table in (default, speed, size, integers, de
 def _ratios(
     title: str, subjects: Sequence[Subject], chips: Sequence[str], side: Side, whole: bool = False
 ) -> str:
-    """Times faster than the best peer, then in modelled cycles, then perceptc's cost and flash."""
-
-    def gains(each: Contest) -> list[float | None]:
+    def gains(each: Contest) -> list[float]:
         metrics: list[Metric] = ["cost", "cycles"] if each.chip in MODELS else ["cost"]
-        return [ratio(each.rivals, side(each), metric) for metric in metrics]
+        return [*filter(None, (ratio(each.rivals, side(each), metric) for metric in metrics))]
+
+    title += ": times faster than the best peer (and in modelled cycles)"
+    return _grid(title, subjects, chips, gains, lambda each: best(side(each)), whole)
+
+
+def _grid(
+    title: str,
+    subjects: Sequence[Subject],
+    chips: Sequence[str],
+    gains: Callable[[Contest], list[float]],
+    shown: Callable[[Contest], Figure | None],
+    whole: bool = False,
+) -> str:
+    """Each cell has one or two ratios, then the cost and the flash of perceptc's figure."""
+
+    def spelt(values: Sequence[float]) -> str:
+        texts = [f"{value:.1f}x" if value >= 2 else f"{value:.2f}x" for value in values]
+        return "".join([*texts[:1], *(f" ({text})" for text in texts[1:])]) or "no peer fits"
 
     def cell(each: Contest) -> str:
-        mine = best(side(each))
-        return (
-            f"{_gains(gains(each))}; {mine.cost:,.0f} / {mine.flash:,} B" if mine else "too large"
-        )
+        mine = shown(each)
+        return f"{spelt(gains(each))}; {mine.cost:,.0f} / {mine.flash:,}" if mine else "too large"
 
     def mean(column: Sequence[Contest]) -> str:
-        found = zip(*map(gains, column), strict=True)
-        return _gains(geometric_mean(known) for each in found if (known := [*filter(None, each)]))
+        found = zip(*filter(None, map(gains, column)), strict=True)
+        return spelt([geometric_mean(values) for values in found])
 
-    grid = [
-        [contest(s, chip, True) if whole else contest(s, chip) for chip in chips] for s in subjects
-    ]
+    grid = [[contest(subject, chip, whole) for chip in chips] for subject in subjects]
     rows = [[row[0].subject.title, *map(cell, row)] for row in grid]
     rows.append(["**geometric mean**", *map(mean, zip(*grid, strict=True))])
-    title += ": times faster than the best peer (in modelled cycles); cost / flash"
-    return _table(title, ["Model", *(CHIPS[chip].title for chip in chips)], rows)
-
-
-def _gains(values: Iterable[float | None]) -> str:
-    cost, *cycles = [*filter(None, values)] or [None]
-    if cost is None:
-        return "no peer fits"
-    return f"{cost:.2f}x" + "".join(f" ({each:.2f}x)" for each in cycles)
+    head = ["Model", *(CHIPS[chip].title for chip in chips)]
+    return _table(f"{title}; cost / bytes of flash", head, rows)
 
 
 def _detail(each: Contest) -> str:
