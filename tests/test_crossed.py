@@ -12,41 +12,53 @@ import numpy as np
 import pytest
 
 import perceptc
-from perceptc.model.formats import FORMATS
-from perceptc.targets.target import target_names
+from perceptc.model.formats import FORMATS, LEAST_AGREEMENT
 from perceptc.trainer.choices import MULTICLASS, RULES
 from tests.support.boards import ready
 from tests.support.models import COUNTS, KINDS, readings
 
+JOBS = {
+    "classify": {},
+    "vote": {"multiclass": "ovo", "rule": "pocket"},
+    "regress": {"task": "regress"},
+    "anomaly": {"task": "anomaly", "false_alarms": 0.1, "label": "label", "normal": "0"},
+    "adapt": {"adaptive": True, "spare_classes": 1},
+}
+
 
 class Choice(NamedTuple):
     target: str
-    rule: str
-    multiclass: str
+    job: str
+    unknown: bool
     format: str
     optimize: str | None
-    window: tuple[int, int] | None
-    hidden: int
-    gaps: bool
+    window: tuple[int, int, int] | None
+    hidden: int | tuple[int, ...]
+    missing: float | None
     counts: bool
 
 
 OPTIONS = Choice(
-    target=target_names(),
-    rule=RULES,
-    multiclass=MULTICLASS,
+    # One target for each set of kernels. The other boards differ from these only in their ports.
+    target=("host", "uno", "microbit", "stm32f4", "hifive1", "rpi", "rpi32"),
+    job=JOBS,
+    unknown=(False, True),
     format=FORMATS,
     optimize=(None, "speed", "size"),
-    window=(None, (8, 8), (9, 4)),
-    hidden=(0, 6),
-    gaps=(False, True),
+    window=(None, (16, 16, 1), (9, 4, 3)),
+    hidden=(0, 6, (6, 5, 4)),
+    missing=(None, np.nan, -9999),
     counts=(False, True),
 )
 
 
 def contradictory(choice):
-    """A hidden layer has its own way to learn."""
-    return choice.hidden and (choice.rule, choice.multiclass) != ("averaged", "joint")
+    """The tests at the end show that these are refused."""
+    return (
+        (choice.job in ("vote", "anomaly") and choice.hidden)
+        or (choice.job == "anomaly" and choice.unknown)
+        or (choice.job == "adapt" and choice.format != "int16")
+    )
 
 
 def pairs(choice):
@@ -66,22 +78,30 @@ def covering(seed):
 def write_recording(path, choice, rng):
     """Each class lasts for some stretches of samples, and shifts each column by its own amount."""
     classes, columns = rng.integers(2, 8), rng.integers(1, 4 if choice.window else 20)
-    y = np.tile(np.arange(classes), 4).repeat(40)
+    y = np.tile(np.arange(classes), 4).repeat(48)
     kinds = rng.choice(COUNTS if choice.counts else KINDS, columns)
     X = np.column_stack([readings(rng, kind, len(y)) for kind in kinds]).astype(float)
     X += 4 * X.std(axis=0) * np.column_stack([rng.permutation(classes)[y] for _ in X.T])
     X = X.round() if choice.counts else X
-    if choice.gaps:
-        X[rng.integers(len(y), size=12), rng.integers(columns, size=12)] = np.nan
+    if choice.missing is not None:
+        X[rng.integers(len(y), size=12), rng.integers(columns, size=12)] = choice.missing
+    y = {"regress": y + 0.3 * np.arange(len(y)) / len(y), "anomaly": 0 * y}.get(choice.job, y)
     names = ",".join(f"x{j}" for j in range(columns))
     np.savetxt(path, np.column_stack([X, y]), "%.9g", ",", header=f"{names},label", comments="")
 
 
-def train(folder, choice, seed):
-    data, (window, hop) = folder / "data.csv", choice.window or (None, None)
+def train(folder, choice, seed, **more):
+    data, settings = folder / "data.csv", JOBS[choice.job] | more
     write_recording(data, choice, np.random.default_rng(seed))
-    settings = {"rule": choice.rule, "multiclass": choice.multiclass, "hidden": choice.hidden}
-    perceptc.train(data, folder / "model.json", window=window, hop=hop, **settings)
+    if choice.window:
+        settings |= zip(("window", "hop", "smooth"), choice.window, strict=True)
+    if choice.hidden:
+        settings |= {"hidden": choice.hidden, "epochs": 20}
+    if choice.unknown:
+        settings |= {"unknown": True}
+    if choice.missing == -9999:
+        settings |= {"missing": -9999}
+    perceptc.train(data, folder / "model.json", holdout=0.3, **settings)
     return perceptc.load(folder / "model.json"), data
 
 
@@ -92,10 +112,10 @@ CASES = [c for seed in range(int(os.environ.get("PERCEPTC_CROSS", "1"))) for c i
 @pytest.mark.parametrize(("seed", "choice"), list(enumerate(CASES)))
 def test_a_sensible_combination_verifies(tmp_path, seed, choice):
     target, (model, data) = ready(choice.target), train(tmp_path, choice, seed)
-    lossy = model.agreement[choice.format] < 0.97
+    lossy = model.measured[choice.format].least < LEAST_AGREEMENT
     if lossy:
         assert choice.format == "int8"
-        with pytest.raises(perceptc.InputError, match="Use --format int16"):
+        with pytest.raises(perceptc.InputError, match="format='int16'"):
             perceptc.verify(model, target, "int8")
     report = perceptc.verify(
         model, target, choice.format, optimize=choice.optimize, force=lossy, data=data, rows=40
@@ -105,16 +125,41 @@ def test_a_sensible_combination_verifies(tmp_path, seed, choice):
     assert bool(report.windows) == bool(choice.window)
 
 
+PLAIN = Choice("host", "classify", False, "int16", None, None, 0, None, False)
+
+
 @pytest.mark.parametrize(("rule", "multiclass"), list(product(RULES, MULTICLASS))[1:])
-def test_a_contradictory_combination_is_refused_in_words(tmp_path, rule, multiclass):
-    choice = CASES[0]._replace(hidden=6, rule=rule, multiclass=multiclass)
-    with pytest.raises(perceptc.InputError, match="does not apply with a hidden layer"):
-        train(tmp_path, choice, 0)
+def test_a_linear_rule_is_refused_with_a_hidden_layer(tmp_path, rule, multiclass):
+    with pytest.raises(perceptc.InputError, match="does not apply with"):
+        train(tmp_path, PLAIN._replace(hidden=6), 0, rule=rule, multiclass=multiclass)
     assert not (tmp_path / "model.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("job", "more", "named"),
+    [
+        ("anomaly", {"hidden": 4}, "hidden"),
+        ("anomaly", {"unknown": True}, "unknown"),
+        ("anomaly", {"adaptive": True}, "adaptive"),
+        ("regress", {"adaptive": True}, "adaptive"),
+        ("vote", {"adaptive": True}, "adaptive"),
+    ],
+)
+def test_jobs_that_contradict_each_other_are_refused(tmp_path, job, more, named):
+    with pytest.raises(perceptc.InputError, match=named):
+        train(tmp_path, PLAIN._replace(job=job), 0, **more)
+    assert not (tmp_path / "model.json").exists()
+
+
+@pytest.mark.parametrize("format", ["int8", "float32"])
+def test_a_learner_is_refused_in_another_format(tmp_path, format):
+    model, _ = train(tmp_path, PLAIN._replace(job="adapt"), 0)
+    with pytest.raises(perceptc.InputError, match="int16"):
+        perceptc.export(model, format=format, force=True)
 
 
 def test_too_many_pairs_for_a_small_board_are_refused_in_words():
     X = np.random.default_rng(0).normal(size=(60, 6))
     classifier = perceptc.Perceptron(multiclass="ovo").fit(X, np.arange(60))
-    with pytest.raises(perceptc.InputError, match="without --multiclass ovo"):
+    with pytest.raises(perceptc.InputError, match="multiclass"):
         perceptc.verify(classifier, ready("uno"), force=True)

@@ -21,7 +21,7 @@ BLOCK = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 # What needs a board or the network is `console`. The others are output, or files to look at.
 NOT_RUN = {"console", "text", "toml", "json", "csv", "cpp", "yaml", "cmake", "ini", "jinja"}
 # Programs that the `sh` blocks of some pages run.
-TOOLS = {"projects": ["cmake"]}
+TOOLS = {"projects": ["cmake"], "gestures": ["avr-gcc", "simavr"]}
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 

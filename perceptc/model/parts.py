@@ -173,8 +173,8 @@ class Parts:
         result = self.frontend.smoothed(self.run(self.frontend.feature_rows(X, self.used)))
         if len(invalid := np.flatnonzero(result.status == Status.INVALID)):
             raise InputError(
-                f"{self.frontend.noun.capitalize()} {invalid[0]} holds infinity, or NaN in a "
-                "feature that was never missing in training. "
+                f"{self.frontend.noun.capitalize()} {invalid[0]} holds infinity, NaN where "
+                "training had none, or a sample that is too far out. "
                 "Drop such rows, or call run(), which marks them."
             )
         return result
