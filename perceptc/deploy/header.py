@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
+from msgspec import structs
+
 from perceptc.codegen.header import Header, render_header
 from perceptc.codegen.plan import Optimize
 from perceptc.deploy.fit import margin, require_fit
@@ -43,6 +45,12 @@ def header_for(device: DeviceModel, settings: Settings) -> Header:
         arch=settings.board.arch if settings.board else "portable",
         budget=flash_budget(settings.board, settings.max_flash),
     )
+    board = settings.board
+    if record.budget and board and board.flash and not (settings.max_flash or settings.optimize):
+        # Where the weights alone fill the budget, a little more code can double the speed.
+        smallest = recorded_header(device, structs.replace(record, optimize="size")).flash
+        wanted = min(smallest + smallest // 3, board.flash * 2 // 3)
+        record = structs.replace(record, budget=max(record.budget, wanted))
     return recorded_header(device, record)
 
 

@@ -136,3 +136,11 @@ def test_the_refusal_names_the_form_that_fits(no_compilers):
     limit = 2 * export(model, target="hifive1", optimize="size").flash
     with pytest.raises(DoesNotFit, match="It fits with `format='int16'` `optimize='size'`"):
         export(model, target="hifive1", optimize="speed", max_flash=limit * 2 // 3)
+
+
+def test_a_model_whose_weights_fill_the_budget_gets_a_little_more_code():
+    model = random_model(0, 40, 10, kinds=["celsius"], hidden=(48, 32))[0]
+    smallest = export(model, target="uno", optimize="size", force=True)
+    header = export(model, target="uno", force=True)
+    assert load_target("uno").flash // 4 < smallest.flash < header.flash < 1.4 * smallest.flash
+    assert header.cost < smallest.cost
