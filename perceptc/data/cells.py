@@ -2,9 +2,9 @@
 
 import re
 import struct
-from dataclasses import dataclass, field
 
 import numpy as np
+from msgspec import Struct, field
 from numpy.typing import NDArray
 
 from perceptc.data.infer.numbers import Style, is_unclear, mark_of
@@ -21,14 +21,13 @@ _FEW_TEXTS, _MANY_TEXTS = 1 << 12, 1 << 16
 _MOST_FRACTIONS = 256  # Past so many spellings such as 1.10, a column is a measurement.
 
 
-@dataclass
-class Vocabulary:
+class Vocabulary(Struct):
     """The texts of all the cells that were read."""
 
     texts: list[str] = field(default_factory=lambda: ["", "..."])
-    numbers: dict[int, float] = field(default_factory=dict)
+    numbers: dict[int, float] = {}
     """The values of texts, such as 007, that are numbers wherever their spelling is no matter."""
-    _bits: dict[str, int] = field(default_factory=dict)
+    _bits: dict[str, int] = {}
 
     def bits(self, text: str) -> int:
         if text not in self._bits and len(self.texts) < _CAPACITY:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from perceptc.data.cells import Vocabulary
 from perceptc.data.formats import read_table

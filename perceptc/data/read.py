@@ -62,6 +62,11 @@ def read_training(
     columns.settle(target, options.markers)
     table.check()
     found = read(table, target, options)
+    if found.y is not None and not table.signals:
+        for column in set(columns.chosen) - columns.kept:
+            if recordings.numbers_recordings(table, column, found.y):
+                columns.reasons[column] = "it numbers the recordings"
+                given.setdefault("group", column)
     features = columns.features(target, found.y)
     wanted = Wanted(
         tuple(column_names([table.names[at] + (f"={c.value}" if c else "") for at, c in features])),

@@ -1,7 +1,8 @@
 """The account of the lines that were not used."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from perceptc.errors import InputError
 
@@ -18,18 +19,17 @@ class NoDataError(InputError):
         """It was meant to hold rows, and is not some other kind of file."""
 
 
-@dataclass
-class Skips:
+class Skips(Struct):
     """The lines of one file that were skipped, by reason, and what else its reader should say."""
 
     source: str
     faults: int = 0
     """Damaged rows, and repeated interruptions. Titles, comments and headers are neither."""
-    remarks: list[str] = field(default_factory=list)
-    ragged: list[int] = field(default_factory=list)
+    remarks: list[str] = []
+    ragged: list[int] = []
     """The lines that were meant as rows, but have too few or too many fields."""
     _counts: Counter[str] = field(default_factory=Counter)
-    _lines: dict[str, list[str]] = field(default_factory=dict)
+    _lines: dict[str, list[str]] = {}
     _first_fault: str = ""
 
     def add(self, reason: str, lines: list[int], faults: int = 0, example: str = "") -> None:

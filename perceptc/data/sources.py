@@ -3,7 +3,6 @@
 The members of an archive are read where they are. Nothing is unpacked to the disk.
 """
 
-import gzip
 import io
 import os
 import re
@@ -12,9 +11,10 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast
+
+from msgspec import Struct
 
 from perceptc.data.sets.bundled import BUNDLED, bundled_path
 from perceptc.data.spelling import listed
@@ -36,8 +36,7 @@ _ASIDE = re.compile(
 _UNREADABLE = (OSError, EOFError, UnicodeError, NotImplementedError, zlib.error, zipfile.BadZipFile)
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(Struct, frozen=True):
     """One file to read."""
 
     name: str
@@ -47,9 +46,7 @@ class Source:
     size: int = 0
     found: bool = False
     """It lay in a folder or an archive, so the user did not name it."""
-    archive: tuple[zipfile.ZipFile, dict[Path, zipfile.ZipInfo]] | None = field(
-        default=None, compare=False
-    )
+    archive: tuple[zipfile.ZipFile, dict[Path, zipfile.ZipInfo]] | None = None
 
     def beside(self, path: Path) -> "Source | None":
         """Another file on the same disk or in the same archive, if it exists."""
@@ -66,8 +63,11 @@ class Source:
                     raw = stack.enter_context(self.archive[0].open(self.archive[1][self.path]))
                 file = io.BufferedReader(raw or stack.enter_context(self.path.open("rb")))
                 stack.callback(file.detach)
-                packed = file.peek(3).startswith(b"\x1f\x8b\x08")
-                yield cast(io.BufferedReader, gzip.GzipFile(fileobj=file)) if packed else file
+                if file.peek(3).startswith(b"\x1f\x8b\x08"):
+                    import gzip
+
+                    file = cast(io.BufferedReader, gzip.GzipFile(fileobj=file))
+                yield file
         except _UNREADABLE as error:
             raise _unreadable(self.name, error) from error
 

@@ -21,6 +21,8 @@ QUANTITY = re.compile(
     r"[ \xa0]?((?:[^\W\d]|[°*%])[^\s\d,;|]{0,7}2?)?"
 )
 """A number in any style, and its unit."""
+_ONES = str.maketrans("23456789", "1" * 8)
+_PLAIN = re.compile(r"(?:-?[01]+(?:\.[01]+)?(?:\0|$))+")
 
 
 def is_missing(cell: str) -> bool:
@@ -39,9 +41,15 @@ def is_number(cell: str) -> bool:
     return unit_of(cell) is not None
 
 
+def examples(cells: Sequence[str]) -> Sequence[str]:
+    """The cells of a column or, if all are plain numbers, just one of each form, to save time."""
+    forms = dict(zip("\0".join(cells).translate(_ONES).split("\0"), cells, strict=False))
+    return list(forms.values()) if _PLAIN.fullmatch("\0".join(forms)) else cells
+
+
 def usual_unit(cells: Sequence[str]) -> str | None:
     """The unit of a column that holds numbers and little else, or None for any other."""
-    units = [unit_of(cell) for cell in cells if not is_missing(cell)]
+    units = [unit_of(cell) for cell in examples(cells) if not is_missing(cell)]
     known = [unit for unit in units if unit is not None]
     return Counter(known).most_common(1)[0][0] if len(known) > 0.7 * len(units) else None
 

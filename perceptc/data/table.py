@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from perceptc.data.cells import MISSING, Vocabulary
@@ -59,7 +58,7 @@ def locate(ref: ColumnRef, names: Sequence[str]) -> int | None:
     return index
 
 
-class Clock(NamedTuple):
+class Clock(Struct, frozen=True):
     """What a column of times says of a file's samples."""
 
     column: str
@@ -68,8 +67,7 @@ class Clock(NamedTuple):
     rate: float | None
 
 
-@dataclass(eq=False)
-class File:
+class File(Struct, eq=False):
     """One file's share of a table."""
 
     source: Source
@@ -82,8 +80,7 @@ class File:
     """The label of each row, or one for all, where they are kept apart from the readings."""
 
 
-@dataclass(eq=False)
-class Table:
+class Table(Struct, eq=False, dict=True):
     """Rows are never removed: `used` marks those that no stage has skipped."""
 
     names: list[str]
@@ -95,9 +92,9 @@ class Table:
     vocabulary: Vocabulary
     lines: NDArray[np.int64]
     files: list[File]
-    empty: list[Source] = field(default_factory=list)
+    empty: list[Source] = []
     """Files that were left out, because they have no rows."""
-    notes: list[str] = field(default_factory=list)
+    notes: list[str] = []
 
     # What some formats declare, so that it need not be inferred:
     label: int | None = None
@@ -109,8 +106,9 @@ class Table:
     """A column that is absent holds zeros."""
     weights: NDArray[np.float64] | None = None
 
-    def __post_init__(self) -> None:
-        self.used = np.ones(len(self.cells), bool)
+    @cached_property
+    def used(self) -> NDArray[np.bool_]:
+        return np.ones(len(self.cells), bool)
 
     @property
     def source(self) -> str:
@@ -155,7 +153,12 @@ class Table:
 
     def variety(self, column: int) -> int:
         """How many different cells a column has in the sample."""
-        return len(np.unique_counts(self.bits(column)[self.sample]).values)
+        return self._varieties[column]
+
+    @cached_property
+    def _varieties(self) -> list[int]:
+        bits = np.sort(self.cells[self.sample].view(np.uint32), axis=0)
+        return list((1 + np.count_nonzero(np.diff(bits, axis=0), axis=0)).tolist())
 
     def is_varied(self, column: int) -> bool:
         """Whether a column has far too many different cells to be classes, however spelt."""

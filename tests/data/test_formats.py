@@ -120,6 +120,25 @@ def test_matlab(tmp_path):
     assert read_training(tmp_path / "table.mat").y.tolist() == Y.tolist()
 
 
+def test_matlab_7_3(tmp_path):
+    need_module("h5py")
+    import h5py
+
+    path = tmp_path / "table.mat"
+    with h5py.File(path, "w", userblock_size=512) as root:
+        root["X"], root["rig/fs"] = X.T, [[50.0]]
+        for name in ("up", "down"):
+            root[f"#refs#/{name}"] = np.frombuffer(name.encode("utf-16-le"), "<u2")[:, None]
+            root[f"#refs#/{name}"].attrs["MATLAB_class"] = np.bytes_("char")
+        cells = [[root["#refs#/up"].ref, root["#refs#/down"].ref] * 12]
+        root["y"] = np.array(cells, h5py.ref_dtype)
+        root["y"].attrs["MATLAB_class"] = np.bytes_("cell")
+    path.write_bytes(b"MATLAB 7.3 MAT-file".ljust(512) + path.read_bytes()[512:])
+    data = read_training(path)
+    assert (data.X == X).all() and data.rate == 50
+    assert (data.classes, data.y.tolist()) == (("down", "up"), [1, 0] * 12)
+
+
 ARFF = r"""% about
 @RELATION rig
 @attribute 'heat in' numeric

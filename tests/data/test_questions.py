@@ -51,6 +51,38 @@ def test_a_column_or_the_file_names_may_be_the_label(file, files, columns):
     assert read_training(paths, file_labels=True).classes == tuple(files)
 
 
+@pytest.mark.parametrize("other", [WORDS, N % 3, N % 3 == 0])
+@pytest.mark.parametrize("name", ["posture", "state"])
+def test_the_readings_show_whether_another_column_may_be_the_label(read, name, other):
+    other = other.astype(int) if other.dtype == bool else other
+    plain = csv_text(**{name: other}, a=A + 20 * FLAG, b=B, ripe=FLAG)
+    assert read(plain).label_column == "ripe"
+    with pytest.raises(InputError, match=f"'{name}', 'ripe'"):
+        read(csv_text(**{name: other}, a=A + 20 * (N % 3), b=B, ripe=FLAG))
+
+
+def test_the_readings_show_whether_the_file_names_may_be_the_label(file):
+    def read(**columns):
+        return read_training([file(csv_text(**columns), f"{name}.csv") for name in ("ann", "bob")])
+
+    assert read(a=A + 20 * (N % 3), posture=WORDS).label_column == "posture"
+    with pytest.raises(InputError, match="'ripe' or the file name"):
+        read(ripe=FLAG, a=A + 20 * FLAG, b=B)
+
+
+def test_a_flag_that_is_steady_in_each_file_does_not_merge_their_classes(file):
+    paths = [file(csv_text(a=A, lid=N * 0 + n % 2), f"{x}.csv") for n, x in enumerate("uvw")]
+    with pytest.raises(InputError, match="'lid' or the file name"):
+        read_training(paths)
+
+
+@pytest.mark.parametrize("ids", [N // 3, [f"t{n // 3}" for n in N]])
+def test_recordings_may_be_numbered_under_any_name(read, ids):
+    data = read(csv_text(toma=ids, a=A, label=N // 3 % 2))
+    assert (data.names, len({*data.groups})) == (("a",), 30)
+    assert read(csv_text(volts=N // 3, a=A, label=N // 30)).names == ("volts", "a")
+
+
 def test_numbered_files_leave_the_label_to_the_last_column(file):
     paths = [file(csv_text(a=A, ripe=FLAG), name) for name in ("day1.csv", "day2.csv")]
     assert read_training(paths).label_column == "ripe"
@@ -169,8 +201,10 @@ def test_an_extreme_value_that_repeats(read, markers, share):
     assert read(text, keep="b").X[0, 1] == np.float32(markers[0])
 
 
-@pytest.mark.parametrize("values", [np.where(N == 7, 2500, B), np.where(N % 3, B + 1400, 0)])
-def test_a_lone_extreme_and_a_whole_class_are_readings(read, values):
+@pytest.mark.parametrize(
+    "values", [np.where(N == 7, 2500, B), np.where(N % 3, B, 4095), FLAG * (B + 1400)]
+)
+def test_a_lone_extreme_a_whole_class_and_zero_are_readings(read, values):
     assert (read(csv_text(a=A, b=values, label=WORDS)).X[:, 1] == np.float32(values)).all()
 
 

@@ -147,13 +147,3 @@ def test_a_damaged_row_takes_its_label_with_it(file, tmp_path):
 def test_labels_that_do_not_fit_the_rows(file, content):
     with pytest.raises(InputError, match=r"y\.txt has"):
         read_training(file(ROWS), labels=file(content, "y.txt"))
-
-
-def test_a_list_of_files_and_their_labels(file, tmp_path):
-    for name in ("1.csv", "2.csv"):
-        file(ROWS, f"takes/{name}")
-    labels = file(["file;label", "takes/2.csv;down", "1;up"], "list.csv")
-    assert labels_by_file(read_training(tmp_path, labels=labels)) == ["up", "down"]
-    file(ROWS, "takes/3.csv")
-    with pytest.raises(InputError, match=r"3\.csv has not"):
-        read_training(tmp_path, labels=labels)

@@ -77,12 +77,25 @@ def test_faulty_rows_are_not_learnt_and_are_evaluated(file, read, name, healthy,
 
 
 def test_folders_may_say_which_files_are_faulty(file, tmp_path):
-    for name, values in (("good/1.csv", A), ("worn/1.csv", B)):
+    for name, values in (("good/1.csv", A), ("broken/1.csv", B)):
         file(csv_text(a=values), name)
     data = read_training(tmp_path, task="anomaly")
     assert (data.X[:, 0] == np.float32(A)).all()
-    assert read_for(wanted(data, task="anomaly"), tmp_path, True).y.tolist() == [0] * 60 + [1] * 60
-    assert (read_training(tmp_path, task="anomaly", normal="worn").X[:, 0] == np.float32(B)).all()
+    assert read_for(wanted(data, task="anomaly"), tmp_path, True).y.tolist() == [1] * 60 + [0] * 60
+    assert (read_training(tmp_path, task="anomaly", normal="broken").X[:, 0] == np.float32(B)).all()
+
+
+def test_a_file_is_not_faulty_just_because_another_is_healthy(file):
+    paths = [file(csv_text(a=A), name) for name in ("day1.csv", "good.csv")]
+    model = wanted(read_training(paths[0], task="anomaly"), task="anomaly")
+    with pytest.raises(InputError, match="`normal='good'`"):
+        read_for(model, paths, True)
+    assert read_for(model, paths, True, normal="good").y.tolist() == [1] * 60 + [0] * 60
+
+
+def test_a_last_column_of_classes_is_not_learnt_as_healthy(read):
+    with pytest.raises(InputError, match="`label='size'`"):
+        read(csv_text(a=A + 30 * (N % 2), b=B, size=200 + 100 * (N % 2)), task="anomaly")
 
 
 def test_a_gate_is_tested_on_classes_that_the_model_lacks(file, read):

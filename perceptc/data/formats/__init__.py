@@ -8,9 +8,9 @@ import re
 from collections.abc import Callable
 from importlib import import_module
 
-from perceptc.data.formats import delimited, serial
+from perceptc.data.formats import delimited
 from perceptc.data.formats.opened import OpenFile
-from perceptc.data.formats.text import most, spread
+from perceptc.data.formats.text import Text, most
 from perceptc.data.skips import NoDataError
 from perceptc.data.table import Table
 from perceptc.errors import InputError
@@ -26,13 +26,14 @@ _DOCUMENTS = {
     "json_rows": rb'[^\w{]*?(?:\[\s*\{|\{[ \t]*[\r\n]|\{"format")',
 }
 """How each format's files begin. The library that reads them may fail in any way on damage."""
-SPARSE_ROW = re.compile(rb"\s*[^\s:,;]+(?:\s+qid:\d+)?(?:\s+\d+:[-+.\deE]+)+\s*(?:#.*)?")
-_TEXTS: dict[str, Callable[[bytes], object]] = {
-    "arff": lambda head: b"@" in head and re.search(rb"(?im)^[ \t]*@data\b", head),
-    "libsvm": lambda head: b":" in head and most(spread(head), SPARSE_ROW.fullmatch),
+SPARSE_ROW = rb"\s*[^\s:,;]+(?:\s+qid:\d+)?(?:\s+\d+:[-+.\deE]+)+\s*(?:#.*)?$"
+_TEXTS: dict[str, Callable[[OpenFile], object]] = {
+    "arff": lambda file: b"@" in file.head and re.search(rb"(?im)^[ \t]*@data\b", file.head),
+    "libsvm": lambda file: b":" in file.head and most(file.sample, re.compile(SPARSE_ROW).match),
+    "serial": lambda file: most(file.sample, re.compile(rb"""[:=(\[{<>]|^"|^b'|; *$""").search),
 }
-"""A test of the first chunk of UTF-8. Any other text is delimited, or a serial log."""
-_READINGS = re.compile(rb"^\W*\d[^A-Za-z]*$|\d\W+\d|[:=,;\t] *[-+]?\d")
+"""A test of the start of a text. Any other text is plain delimited lines."""
+_READINGS = rb"^\W*\d[^A-Za-z]*$|\d\W+\d|[:=,;\t] *[-+]?\d"
 
 
 def read_table(file: OpenFile) -> Table:
@@ -55,12 +56,11 @@ def read_table(file: OpenFile) -> Table:
     start = file.head[:4096]
     if sum(map(start.count, (*range(1, 9), *range(14, 26)))) > 10 + len(start) / 25:
         raise InputError(f"{name} is not a table of text. Save it as CSV.")
-    if format := next((format for format, test in _TEXTS.items() if test(file.head)), ""):
-        return _read(format, file)
+    format = next((format for format, test in _TEXTS.items() if test(file)), "")
     may_be_prose = file.source.found and file.source.path.suffix.lower() in ("", ".txt")
-    if may_be_prose and not most(spread(file.head), _READINGS.search):
+    if may_be_prose and format != "arff" and not most(file.sample, re.compile(_READINGS).search):
         raise NoDataError(f"{name} holds no readings.", empty=not file.head.strip())
-    return delimited.read(file, serial.plain(file))
+    return _read(format, file) if format else delimited.read(file, Text(file.chunks()))
 
 
 def _read(format: str, file: OpenFile) -> Table:

@@ -17,7 +17,7 @@ from perceptc.data.infer.layout import Layout, find_layout
 from perceptc.data.infer.numbers import ask_for_mark
 from perceptc.data.infer.timing import choose_clock, read_clock
 from perceptc.data.skips import NOT_DATA, Skips
-from perceptc.data.spelling import MOMENT, is_missing, is_number, key, quoted, same_unit
+from perceptc.data.spelling import MOMENT, examples, is_missing, is_number, key, quoted, same_unit
 from perceptc.data.table import Table, column_names
 from perceptc.errors import InputError
 
@@ -32,7 +32,7 @@ def read(file: OpenFile, text: Text) -> Table:
     whole = head if head.endswith(b"\n") else head + b"\n"
     layout = find_layout(whole, text, file.source.name, file.options, file.hints)
     names = column_names(layout.header or [""] * len(layout.styles))
-    textless = [all(is_number(c) or is_missing(c) for c in {*cells}) for cells in layout.sample]
+    textless = [all(is_number(c) or is_missing(c) for c in examples(s)) for s in layout.sample]
     columns = file.columns(names, layout.styles, layout.quote, textless)
     for column in columns:
         if not (column.style.mark or column.style.unclear or layout.delimiter == ","):
@@ -74,9 +74,8 @@ class _RowReader:
         for column, settings in zip(columns, self._settings, strict=True):
             column.settings = settings
         self._cells, self._lines, self._times = bytearray(), bytearray(), bytearray()
-        self._line = self._top = (
-            1  # The next line to be scanned, and the one below the last header.
-        )
+        self._line = 1  # The next line to be scanned.
+        self._top = 1  # The line below the last header.
         self._chatter = range(0)
         self._above = b""  # While the foot is read, the text above it.
 

@@ -1,8 +1,6 @@
 """Labels that are kept apart from the readings: in a file of labels, or in `info.labels`."""
 
-import csv
 import os
-import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,6 +8,7 @@ import msgspec
 import numpy as np
 
 from perceptc.data.cells import Column
+from perceptc.data.formats.records import records, trimmed
 from perceptc.data.formats.text import chunks
 from perceptc.data.infer.numbers import Style
 from perceptc.data.options import Options
@@ -46,10 +45,8 @@ class _Index(msgspec.Struct):
 def attach_labels(table: Table, options: Options, read: Callable[[Source], Table]) -> None:
     """If the labels are kept apart, add them to the table as its last column."""
     if options.labels:
-        paths = [os.fspath(path) for path in options.labels]
-        rows = [_rows(Source(path, Path(path)), options, read) for path in paths]
-        if not _by_file_name(table, [row for each in rows for row in each]):
-            _by_row(table, dict(zip(paths, rows, strict=True)))
+        sources = [Source(os.fspath(path), Path(path)) for path in options.labels]
+        _by_row(table, [(source.name, _rows(source, options, read)) for source in sources])
     elif not (options.file_labels or options.label is not None):
         _from_indexes(table.files)
     if all(file.labels is None for file in table.files):
@@ -71,44 +68,23 @@ def attach_labels(table: Table, options: Options, read: Callable[[Source], Table
 def _rows(source: Source, options: Options, read: Callable[[Source], Table]) -> list[list[str]]:
     with source.open() as stream:
         if not stream.peek(8).startswith((b"\x93NUMPY", b"PK\x03\x04", b"PAR1", b"MATLAB ")):
-            text = b"".join(chunks(stream, Skips(source.name), options.encoding))
-            lines = [line for line in text.decode(errors="replace").split("\n") if line.strip()]
-            mark = next((mark for mark in "\t;" if lines and mark in lines[-1]), ",")
-            cells = (next(csv.reader([line[:10_000]], delimiter=mark)) for line in lines)
-            return [[cell.strip() for cell in row[: None if row[-1] else -1]] for row in cells]
+            text = b"".join(chunks(stream, Skips(source.name), options.encoding)).rstrip() + b"\n"
+            mark = next((mark for mark in "\t;" if ord(mark) in text), ",")
+            lines = (line for line in records(text, mark, '"') if line.text.strip())
+            return [trimmed(line.cells) or [""] for line in lines]
     table = read(source)
     return [[*map(table.vocabulary.spell, row)] for row in table.cells.view(np.uint32).tolist()]
 
 
-def _by_file_name(table: Table, rows: list[list[str]]) -> bool:
-    """Take rows of a file's name and its label, if that is what they are."""
-    listed = {
-        tuple(re.split(r"[/\\]", row[0].removeprefix("./"))): row[1]
-        for row in rows
-        if len(row) == 2
-    }
-    for file in table.files if listed else ():
-        path = file.source.path
-        ends = (
-            p.parts[start:]
-            for start in range(len(path.parts))
-            for p in (path, path.with_suffix(""))
-        )
-        label = next((listed[end] for end in ends if end in listed), None)
-        file.labels = None if label is None else [label]
-    found = sum(file.labels is not None for file in table.files)
-    return found > 0 and len(rows) < len(table.cells)
-
-
-def _by_row(table: Table, lists: dict[str, list[list[str]]]) -> None:
+def _by_row(table: Table, lists: list[tuple[str, list[list[str]]]]) -> None:
     """Take a label for each row. There is one list for all the data files, or one for each."""
     counts = [file.rows + len(file.skips.ragged) for file in table.files]
     if len(lists) not in (1, len(counts)):
         raise InputError("Give `labels` once, or once for each data file.")
     wanted = counts if len(lists) > 1 else [sum(counts)]
-    labels = [
-        x for pair in zip(lists.items(), wanted, strict=True) for x in _column(*pair[0], pair[1])
-    ]
+    labels: list[str] = []
+    for (name, rows), count in zip(lists, wanted, strict=True):
+        labels += _column(name, rows, count)
     start = 0
     for (file, span), count in zip(table.parts(), counts, strict=True):
         ragged = table.lines[span].searchsorted(file.skips.ragged) + np.arange(count - file.rows)
@@ -127,10 +103,7 @@ def _column(name: str, rows: list[list[str]], count: int) -> list[str]:
     numbers = [row[0] for row in rows if len(row) == 2]
     numbered = numbers in ([*map(str, range(first, first + count))] for first in (0, 1))
     if not numbered and any(len(row) > 1 for row in rows):
-        raise InputError(
-            f"{name} has several columns. Give one label on each line, or on each a data file's "
-            "name and its label."
-        )
+        raise InputError(f"{name} has several columns. Give one label on each line.")
     return ["".join(row[-1:]) for row in rows]
 
 

@@ -17,10 +17,11 @@ def read(file: OpenFile) -> Table:
     if last - first >= MAX_FEATURES:
         raise InputError(f"{file.source.name} has too many features: the limit is {MAX_FEATURES}.")
     keys = [b"%d" % index for index in range(first, last + 1)]
+    sparse_row = re.compile(SPARSE_ROW)
 
     def dense(line: bytes) -> bytes:
         label, *pairs = line.partition(b"#")[0].split() or [b""]
-        if not SPARSE_ROW.fullmatch(line) and (pairs or not label[-1:].isdigit()):
+        if not sparse_row.match(line) and (pairs or not label[-1:].isdigit()):
             return line
         values = dict(pair.split(b":") for pair in pairs)
         return b",".join([*(values.get(key, b"0") for key in keys), label])

@@ -1,4 +1,4 @@
-"""MATLAB's .mat files up to version 7, through SciPy."""
+"""MATLAB's .mat files through SciPy or, from version 7.3, h5py."""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +10,6 @@ from perceptc.data.formats.arrays import Array, from_named
 from perceptc.data.formats.opened import OpenFile
 from perceptc.data.spelling import key, listed
 from perceptc.data.table import Table
-from perceptc.errors import InputError
 
 _RATE = re.compile(r"(?i)f_?s|sr|sampl(?:e|ing)_?(?:rate|freq(?:uency)?)(?:_?hz)?")
 
@@ -19,8 +18,10 @@ def read(file: OpenFile) -> Table:
     """Each long vector is a channel. Single numbers, such as a speed, are left out."""
     content = file.content()
     if content.getvalue().startswith(b"MATLAB 7.3"):
-        raise InputError(f"{file.source.name} is of version 7.3. In MATLAB, save it with -v7.")
-    loaded = file.library("scipy.io", "matlab").loadmat(content, simplify_cells=True)
+        with file.library("h5py", "matlab").File(content) as root:
+            loaded = _from_hdf5(root, root)
+    else:
+        loaded = file.library("scipy.io", "matlab").loadmat(content, simplify_cells=True)
     variables = dict(_variables(loaded))
     arrays = {name: array for name, array in variables.items() if array.size > 1}
     rates = [v for n, v in variables.items() if n not in arrays and _RATE.fullmatch(n)]
@@ -35,6 +36,22 @@ def read(file: OpenFile) -> Table:
     if len(rates) == 1 and 0 < rates[0].item() < np.inf:
         table.files[0].rate = float(rates[0].item())
     return table
+
+
+def _from_hdf5(item: Any, root: Any) -> Any:
+    """A variable as SciPy would give it. HDF5 holds arrays transposed, and texts as UTF-16."""
+    if hasattr(item, "keys"):
+        return {name: _from_hdf5(item[name], root) for name in item if name[0] != "#"}
+    array, kind = item[()].T, item.attrs.get("MATLAB_class")
+    if item.attrs.get("MATLAB_empty"):
+        return np.empty(0)
+    if kind == b"char":
+        return np.squeeze([row.astype("<u2").tobytes().decode("utf-16-le") for row in array])
+    if kind == b"cell":
+        return np.squeeze([_from_hdf5(root[reference], root) for reference in array.flat])
+    if "MATLAB_object_decode" in item.attrs:  # Its numbers only point into MATLAB's own store.
+        raise ValueError(f"{item.name[1:]} is an object, such as a table. Save plain arrays")
+    return array.squeeze()
 
 
 def _variables(struct: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Array]]:

@@ -2,13 +2,13 @@
 
 import io
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
 from itertools import chain
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from perceptc.data.cells import Column, Vocabulary
@@ -22,8 +22,7 @@ from perceptc.data.table import File, Table, locate
 from perceptc.errors import InputError
 
 
-@dataclass
-class OpenFile:
+class OpenFile(Struct, dict=True):
     """A file's bytes, and what is known before they are read."""
 
     source: Source
@@ -50,6 +49,11 @@ class OpenFile:
         head = next(self._rest, b"")
         short = len(head) < 1 << 16 or not head.endswith(b"\n")
         return head + next(self._rest, b"") if short else head
+
+    @cached_property
+    def sample(self) -> list[bytes]:
+        """Lines from all over `head`."""
+        return text.spread(self.head)
 
     def chunks(self) -> Iterator[bytes]:
         """The whole text, of which the first chunk is `head`."""

@@ -1,7 +1,8 @@
 """Lines as lists of texts, for the few that are looked at in Python."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from perceptc.data.formats._scan import split
 from perceptc.data.spelling import unquoted
@@ -9,7 +10,7 @@ from perceptc.data.spelling import unquoted
 Row = list[str]
 
 
-class Record(NamedTuple):
+class Record(Struct, frozen=True):
     """One line, or more if a quoted cell has a line break."""
 
     offset: int
@@ -22,8 +23,12 @@ def records(text: bytes, delimiter: str, quote: str) -> Iterator[Record]:
     start = 0
     while start < len(text):
         fields, end = split(text, start, ord(delimiter), ord(quote))
-        cells = [unquoted(field, quote) for field in fields]
-        yield Record(start, text[start:end], trimmed(cells) if delimiter == " " else cells)
+        line = text[start:end]
+        if line.isascii() and ord(quote) not in line:
+            cells = [*map(str.strip, map(bytes.decode, fields))]
+        else:
+            cells = [unquoted(field, quote) for field in fields]
+        yield Record(start, line, trimmed(cells) if delimiter == " " else cells)
         start = end
 
 

@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from perceptc.data.formats import delimited
 from perceptc.data.formats.opened import OpenFile
-from perceptc.data.formats.text import Text, most, spread
+from perceptc.data.formats.text import Text, most
+from perceptc.data.table import Table
 
 # What monitors, loggers and print statements put round each line. Group 1 is what is inside.
 _WRAPPINGS = [
@@ -63,19 +65,19 @@ def sample_of(line: str) -> Sample | None:
     return Sample(tuple(keys), tuple(words), tuple(readings)) if readings else None
 
 
-def plain(file: OpenFile) -> Text:
-    """Take off what most lines of a text are wrapped in. Plain CSV passes as it is."""
-    sample, chunks = spread(file.head), file.chunks()
+def read(file: OpenFile) -> Table:
+    """Take off what most lines are wrapped in, and read the rest as delimited text."""
+    sample, chunks = file.sample, file.chunks()
     quote = "'" if most(sample, _PYTHON_VALUE.match) else '"'
     for pattern in _WRAPPINGS:
         if most(sample, pattern.match):
             sample, chunks = list(_unwrapped(sample, pattern)), _unwrapped(chunks, pattern)
     if most(sample, _is_keyed):
-        return _keyed(chunks, sample, quote)
+        return delimited.read(file, _keyed(chunks, sample, quote))
     tags = [match[0] for line in sample if (match := _TAG.match(line))]
     if 2 * len(tags) > len(sample) and tags.count(tag := tags[len(tags) // 2]) > 0.9 * len(tags):
         chunks = _unwrapped(chunks, re.compile(rb"(?m)^%s()" % re.escape(tag)))
-    return Text(chunks, quote=quote)
+    return delimited.read(file, Text(chunks, quote=quote))
 
 
 def _unwrapped(texts: Iterable[bytes], pattern: re.Pattern[bytes]) -> Iterator[bytes]:
@@ -133,8 +135,8 @@ def _keyed(chunks: Iterator[bytes], sample: list[bytes], quote: str) -> Text:
             and values.keys() >= {*names}
         ):
             cells = [(name, values[name]) for name in names]
-        elif keys != names and (len(keys) == len(names) or not keys[:1] == names[:1] != ("",)):
-            return line.replace(b"\t", b" ")
+        elif keys != names and not (keys[:1] == names[:1] != ("",) and len(keys) != len(names)):
+            return line.replace(b"\t", b" ")  # Not a damaged row, but some other message.
         return "\t".join(value for _, value in cells).encode()
 
     chunks = (_JSON_NULL.sub(b'":nan', chunk) for chunk in chunks)

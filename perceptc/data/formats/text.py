@@ -3,8 +3,9 @@
 import codecs
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import BinaryIO
+
+from msgspec import Struct
 
 from perceptc.data.skips import Skips
 from perceptc.errors import InputError
@@ -20,8 +21,7 @@ _TAGGED = re.compile(rb"#[\w-]+[=:] ?[-+.\d]+[,;\t ]+[-+.\d]")  # As in #YPR=1,2
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*[A-Za-z]")
 
 
-@dataclass(frozen=True)
-class Text:
+class Text(Struct, frozen=True):
     """Delimited lines, and what their format says of them. The rest is inferred."""
 
     chunks: Iterator[bytes]

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from perceptc.data.infer.columns import Columns, type_of
@@ -19,7 +19,7 @@ from perceptc.model.heads import Label
 from perceptc.model.limits import MAX_CLASSES
 
 
-class Answers(NamedTuple):
+class Answers(Struct, frozen=True):
     """The arrays have a value for every row of the table."""
 
     classes: tuple[Label, ...] = ()

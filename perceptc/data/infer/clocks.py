@@ -102,13 +102,6 @@ def seconds_in_epoch(values: Numbers) -> float | None:
     )
 
 
-def _numbers_things(values: Numbers) -> bool:
-    """Whether each row or each stretch of rows has a number of its own, as if counted out."""
-    distinct = len(np.unique_counts(values).values)
-    in_stretches = np.count_nonzero(np.diff(values)) + 1 == distinct > 2
-    return bool(in_stretches and (np.ptp(values) < 2 * distinct or values.min() >= 5000))
-
-
 def _is_spreadsheet_date(values: Numbers) -> bool:
     """Days since 1900 that fall in this century. As float32 they rise only every five minutes."""
     return bool(values.min() >= 36_526 and values.max() < 73_051 and (np.diff(values) >= 0).all())

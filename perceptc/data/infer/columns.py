@@ -138,7 +138,12 @@ class Columns:
 
 def matches(table: Table, column: int, y: NDArray[np.intp]) -> bool:
     """Whether a column of texts or whole numbers has one value for each class, and no other."""
-    if table.variety(column) > 2 * y[table.sample].max() + 4 or table.is_varied(column):
+    some = table.sample[y[table.sample] >= 0]
+    most = 2 * y[some].max(initial=0) + 4  # Each value may have another spelling.
+    if table.variety(column) > most:
+        return False
+    met = np.unique_counts(table.bits(column)[some] + (y[some] << 32)).values
+    if len(met) > most or table.is_varied(column):
         return False
     values = values_of(table, column)
     rows = table.used & (y >= 0)

@@ -35,7 +35,7 @@ def find_header(
         # A header may be written as a comment, as `numpy.savetxt` does.
         cells = [re.sub(r"^(?:#+|//)\s*(?=\S)", "", first.cells[0]), *first.cells[1:]]
         if numeric and _may_name(cells, body, len(units)):
-            titles.append(first._replace(cells=cells))
+            titles.append(Record(first.offset, first.text, cells))
     if told is False:
         return None, first.offset
 
@@ -53,11 +53,11 @@ def find_header(
     if header:
         return header, header.offset
     # Opening a serial monitor shows a few stale rows, and then resets the board.
-    later = (r for r in islice(top, 50) if numeric > 1 and len(r.cells) == len(units))
-    listing = (
-        r for r in later if re.search(rb"[,;\t]", r.text) and not any(map(is_missing, r.cells))
-    )
-    return next((r for r in listing if all(map(_NAME.fullmatch, r.cells))), None), first.offset
+    for later in islice(top, 50 if numeric > 1 else 0):
+        names = len(later.cells) == len(units) and all(map(_NAME.fullmatch, later.cells))
+        if names and re.search(rb"[,;\t]", later.text) and not any(map(is_missing, later.cells)):
+            return later, first.offset
+    return None, first.offset
 
 
 def units_in(row: Row, numeric: list[bool]) -> Units | None:

@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from perceptc.data.formats.records import Record, Row, fits, records, trimmed
 from perceptc.data.formats.text import Text, spread
@@ -19,8 +20,7 @@ MAX_COLUMNS = 2 * MAX_FEATURES
 _ROW_NAME = re.compile(rb'"[\d.]+"[,;\t ][^"]')  # As R writes it.
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(Struct, frozen=True):
     """Where the table stands in a text, and how it is written."""
 
     delimiter: str

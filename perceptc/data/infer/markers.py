@@ -40,7 +40,7 @@ def _suspects(column: NDArray[np.float32]) -> list[float]:
         if (distances > _FAR * np.ptp(rest)).all():
             variance = np.cov(rest, fweights=counts[inner])
             drowns = counts[ends] * distances**2 > counts.sum() * variance
-            return list(values[ends][drowns & (counts[ends] > 1)].tolist())
+            return list(values[ends][drowns & (counts[ends] > 1) & (values[ends] != 0)].tolist())
     return []
 
 

@@ -38,8 +38,8 @@ REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks"}
 
 
 def name_words(name: str) -> set[str]:
-    """The words of a column's name. A sensor's channel, such as t1, has none."""
-    return set() if re.fullmatch(r"\w\d+", name) else set(words(name))
+    """The words of a column's name. A numbered channel, such as t1 or column7, has none."""
+    return set() if re.fullmatch(r"(?:\w|column)\d+", name) else set(words(name))
 
 
 def suggests_label(name: str) -> bool:

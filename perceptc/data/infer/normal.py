@@ -4,9 +4,10 @@ import numpy as np
 
 from perceptc.data.infer import names
 from perceptc.data.infer.answers import Answers
+from perceptc.data.infer.classes import Readings, holds_classes, is_code, is_flag, is_text
 from perceptc.data.infer.columns import Columns
 from perceptc.data.infer.file_names import Naming, names_give_classes, possible_classes
-from perceptc.data.infer.label import holds_classes, is_code, is_flag, is_text, last_column
+from perceptc.data.infer.label import last_column
 from perceptc.data.infer.values import indices_in, values_of
 from perceptc.data.options import Options
 from perceptc.data.spelling import key, quoted, shown, words
@@ -54,10 +55,11 @@ def states(table: Table, column: int | None, options: Options, training: bool = 
         return Answers()
     if healthy is None:
         where = f"column {quoted(name)}" if name else "the names of the files"
+        likely = min(texts, key=lambda text: not _verdict({*words(text)}))
         remedy = f" If all are, give {option('drop', name)}." if name and training else ""
         raise InputError(
             f"The labels in {where} are {shown(sorted(set(texts)))}. Name each that is healthy, "
-            f"as with {option('normal', min(texts))}.{remedy}"
+            f"as with {option('normal', likely)}.{remedy}"
         )
     if texts[-1] == "" and not healthy[-1]:
         table.skip(np.flatnonzero(index < 0), "without a label")
@@ -94,8 +96,11 @@ def _is_state(table: Table, column: int) -> bool:
 def _may_be_state(table: Table, last: int, spare: list[int]) -> bool:
     if is_text(table, last) or is_flag(table, last):
         return table.variety(last) > 1
-    # Among many columns of small whole numbers, the last is a reading like the others.
-    return is_code(table, last) and 2 * sum(is_code(table, c) for c in spare[:-1]) < len(spare)
+    if not holds_classes(table, last):
+        return False
+    # Among many columns of few values, the last is a reading like the others.
+    alone = 2 * sum(holds_classes(table, c) for c in spare[:-1]) < len(spare)
+    return alone and (is_code(table, last) or Readings(table, spare).differ_by(last))
 
 
 def _file_states(table: Table, normal: list[str], training: bool) -> Naming:
@@ -115,7 +120,7 @@ def _speaks_of_health(texts: list[str]) -> bool:
 
 
 def _healthy(texts: list[str], name: str) -> list[bool] | None:
-    """Which labels mean health, if their words or the column's name leave no doubt."""
+    """Which labels mean health, if that is sure. `name` is their column's, or "" for files."""
     keys, title = [key(text) for text in texts], {*words(name)}
     if title & _HEALTHY and {*keys} <= _RAISED | _CLEAR:
         return [each in _RAISED for each in keys]
@@ -123,7 +128,8 @@ def _healthy(texts: list[str], name: str) -> list[bool] | None:
     if (flags or title & _FAULTY) and ({*keys} & _CLEAR or {*keys} <= _RAISED):
         return [each in _CLEAR for each in keys]
     verdicts = [_verdict({*words(text)}) for text in texts]
-    known = True in verdicts or None not in verdicts
+    # Beside `ok`, a column's other labels are faults. Other files may be healthy too, as `day1` is.
+    known = None not in verdicts or (name and True in verdicts)
     return [bool(verdict) for verdict in verdicts] if known else None
 
 

@@ -4,10 +4,11 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 
-from perceptc.data.spelling import QUANTITY, is_missing, quoted
+from msgspec import Struct
+
+from perceptc.data.spelling import QUANTITY, examples, is_missing, quoted
 from perceptc.errors import InputError
 
 _EITHER_WAY = re.compile(r"\D?[1-9]\d{0,2}[.,]\d{3}\D?")  # 1,234 is a thousand, or one and a bit.
@@ -20,8 +21,7 @@ _NUMBER = {
 }
 
 
-@dataclass(frozen=True)
-class Style:
+class Style(Struct, frozen=True):
     """How a column writes its numbers."""
 
     mark: str | None = None
@@ -32,6 +32,8 @@ class Style:
 
     def number(self, cell: str) -> float | None:
         """The value of a cell, or None if it is not a number in this style."""
+        if ":" in cell:  # A time. A column of them is common, and no two are alike.
+            return None
         text = _plain(cell.removesuffix(self.unit))
         if re.fullmatch(r"0[xX][0-9a-fA-F]{1,16}", text):
             return float(int(text, 16))
@@ -44,7 +46,7 @@ class Style:
 
 def styles(columns: Sequence[Sequence[str]], delimiter: str, decimal: str | None) -> list[Style]:
     """Learn each column's style from some of its cells, or else from the other columns."""
-    found = [[*map(_parts, (cell for cell in cells if not is_missing(cell)))] for cells in columns]
+    found = [[_parts(c) for c in examples(cells) if not is_missing(c)] for cells in columns]
     numbers = [[*filter(None, column)] for column in found]
     numbers = [n if 2 * len(n) >= len(f) else [] for n, f in zip(numbers, found, strict=True)]
     marks = [Counter(mark for _, mark, _ in column if mark) for column in numbers]

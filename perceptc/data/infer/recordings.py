@@ -15,6 +15,7 @@ from perceptc.data.table import Table
 from perceptc.errors import InputError
 
 Indices = NDArray[np.intp]
+_FIRST_ROWS = 1000
 
 
 def by_value(table: Table, column: int) -> Indices:
@@ -33,6 +34,29 @@ def identified(table: Table, unused: Iterable[int]) -> Indices | None:
             both = ids if groups is None else _numbered(groups * (ids.max() + 1) + ids)
             groups = groups if groups is not None and 2 * both.max() >= len(ids) else both
     return groups
+
+
+def numbers_recordings(table: Table, column: int, y: Indices) -> bool:
+    """Whether a column numbers recordings, whatever its name.
+
+    Each of its values then fills one stretch of rows, the label holds throughout a stretch, and
+    the classes take turns. A reading that only rises would meet each class once.
+    """
+    if not _goes_in_stretches(table.bits(column)[:_FIRST_ROWS]):
+        return False
+    ids, labels = table.bits(column)[table.used], y[table.used]
+    changes = labels[1:] != labels[:-1]
+    if not _goes_in_stretches(ids) or (changes & (ids[1:] == ids[:-1])).any():
+        return False
+    steps = np.diff(table.numbers(column)[table.used])
+    counted = np.isnan(steps).all() or np.isin(steps, (0, 1)).mean() > 0.9
+    return bool(counted and np.count_nonzero(changes) > max(8, 2 * labels.max()))
+
+
+def _goes_in_stretches(ids: NDArray[np.uint32]) -> bool:
+    """Whether values repeat, and none comes back once another has followed it."""
+    stretches = int(np.count_nonzero(ids[1:] != ids[:-1])) + 1
+    return 2 * stretches <= len(ids) and stretches == len(np.unique_counts(ids).values)
 
 
 def takes(table: Table) -> Indices:

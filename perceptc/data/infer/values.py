@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from decimal import Decimal
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from perceptc.data.cells import MISSING
@@ -37,8 +37,7 @@ def _likeness(text: str) -> Decimal | str:
     return Decimal(text) if _PLAIN_NUMBER.fullmatch(text) else key(text)
 
 
-@dataclass(frozen=True, eq=False)
-class Values:
+class Values(Struct, frozen=True, eq=False):
     """Numbers come first, in order of size, and then texts in alphabetical order."""
 
     texts: list[str]
