@@ -52,7 +52,7 @@ def _fixed(job: Job) -> Kernel:
         "offsets": offsets if any(offsets) else None,
         "masks": masks if masked else None,
     }
-    cost = 14 + vectors * (20 if job.conversions else 1) + job.rows * (11 + 3 * vectors)
+    cost = 14 + vectors * (18 if job.conversions else 1) + job.rows * (8 + 3 * vectors)
     tables = 4 * job.rows + len(lanes) * (2 * job.rows + 12 * bool(job.conversions))
     flash = 200 + 100 * min(vectors, 8) + tables
     return Kernel(job, "neon/fixed", cost, flash, 64 + 16 * vectors, values, unrolled=False)
