@@ -1,0 +1,100 @@
+"""Lays out the constants of a chain of layers in the tables that the Viper code walks through."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptc.codegen.jobs import zero_rows
+from perceptc.model.chain import Chain, DeviceLayer
+from perceptc.model.features import Feature, Scale
+
+BLOCK = 16
+"""Products in one turn of a loop. Viper takes as long to turn as for three of them."""
+_WHOLE = 150
+"""The exponent of a float32 whose 24 bits of mantissa are the number itself."""
+
+
+@dataclass(frozen=True, eq=False)
+class Dense:
+    """One layer. Each of its rows is a bias of 32 bits and then the weights, in whole words.
+
+    Both are stored with half their range added, so that no load needs its sign extended.
+    """
+
+    layer: DeviceLayer
+    bits: int
+    """Of a weight."""
+    first: int
+    """The first row that is computed. Any before it is always 0."""
+    next_top: int | None
+    """The largest valid output of a hidden layer."""
+
+    @property
+    def rows(self) -> int:
+        return len(self.layer.bias)
+
+    @property
+    def width(self) -> int:
+        return int(self.layer.weights.shape[1])
+
+    @property
+    def blocks(self) -> int:
+        """How many blocks of a row a loop takes. The `rest` are written out."""
+        return self.width // BLOCK if self.width >= 2 * BLOCK else 0
+
+    @property
+    def rest(self) -> int:
+        return self.width - BLOCK * self.blocks
+
+    @property
+    def block_bytes(self) -> int:
+        return BLOCK * self.bits // 8
+
+    @property
+    def rest_bytes(self) -> int:
+        return -(-self.rest * self.bits // 32) * 4
+
+    @property
+    def table(self) -> NDArray[np.uint8]:
+        bias = (self.layer.bias[:, None] + 2**31).astype("<u4")
+        weights = (self.layer.weights + 2 ** (self.bits - 1)).astype(f"<u{self.bits // 8}", "C")
+        rows = np.hstack([bias.view(np.uint8), weights.view(np.uint8)])[self.first :]
+        return np.pad(rows, [(0, 0), (0, -rows.shape[1] % 4)])
+
+
+def dense_layers(chain: Chain, skip_zeros: bool = True) -> list[Dense]:
+    *hidden, last = chain.layers
+    bits = 8 if chain.format == "int8" else 16
+    tops = [layer.top for layer in chain.layers[1:]]
+    return [
+        *(Dense(layer, bits, 0, top) for layer, top in zip(hidden, tops, strict=True)),
+        Dense(last, bits, zero_rows(last) if skip_zeros else 0, None),
+    ]
+
+
+def scale_rows(positions: Sequence[int], scales: Sequence[Scale]) -> list[tuple[int, int, int]]:
+    """For each reading: its position, the exponent at which a unit is a step, and its offset."""
+    return [(j, _WHOLE - s.shift, s.offset) for j, s in zip(positions, scales, strict=True)]
+
+
+def missing_rows(
+    features: Sequence[Feature], used: Sequence[int], fills: Mapping[int, float]
+) -> NDArray[Any] | None:
+    """For each reading that can be missing: its position, then the bits of its fill and markers.
+
+    NaN is the fill of a reading that is invalid if it is missing, and it pads the markers.
+    """
+    rows = {
+        j: [fills.get(j, np.nan), *markers, *[0.0, -0.0] * (0 in markers)]
+        for j in used
+        for markers in [np.array(features[j].markers, np.float32).tolist()]
+        if markers or j in fills
+    }
+    if not rows:
+        return None
+    width = max(map(len, rows.values()))
+    floats = np.array([row + [np.nan] * (width - len(row)) for row in rows.values()], np.float32)
+    return np.column_stack([list(rows), floats.view(np.uint32)])
