@@ -10,7 +10,7 @@ from perceptc.data.read import Sources
 from perceptc.data.sets.bundled import BUNDLED
 from perceptc.errors import InputError, ToolError
 from perceptc.files import Mark, StrPath, check_output, replacing
-from perceptc.plots import Kind
+from perceptc.plots import PictureKind
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,7 +25,7 @@ def plot(
     data: Sources | None = None,
     output: StrPath | None = None,
     *,
-    kinds: Kind | Sequence[Kind] = (),
+    kinds: PictureKind | Sequence[PictureKind] = (),
     features: Sequence[str | int] = (),
     force: bool = False,
     **reading: Any,

@@ -29,7 +29,8 @@ def compare_formats(
     some = dataset if votes else take(dataset, sample(dataset, FORMAT_ROWS))
     trained = answer(model, some, None)
     costs, notes = [], []
-    for format in FORMATS if model.layers else FORMATS[:1]:  # A gate has only its int16 form.
+    only_int16 = model.learner or not model.layers
+    for format in FORMATS[:1] if only_int16 else FORMATS:
         own = replace(settings, format=format)
         try:
             header = header_for(quantise(model, format, force=True), own)

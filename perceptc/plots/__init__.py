@@ -2,7 +2,7 @@
 
 from typing import Literal, get_args
 
-Kind = Literal[
+PictureKind = Literal[
     "loss", "boundary", "updates", "confusion", "confidence", "estimates", "novelty", "weights"
 ]
-KINDS: tuple[Kind, ...] = get_args(Kind)
+KINDS: tuple[PictureKind, ...] = get_args(PictureKind)
