@@ -12,6 +12,8 @@ class ProjectFiles(NamedTuple):
     """The path and the template of each file that becomes the user's once it is written."""
     console: str | None = None
     """The template of NAME_console.h, where the SDK's standard input does not pass every byte."""
+    suffix: str = ".h"
+    """That of the model's own file."""
     for_learner: tuple[tuple[str, str], ...] = ()
     """More `files`, for a model that learns."""
 
@@ -63,6 +65,7 @@ PROJECTS = {
         },
         console="projects/zephyr/console.h.j2",
     ),
+    "micropython": ProjectFiles(".", {}, suffix=".py"),
     "cmake": ProjectFiles(
         "include",
         {

@@ -25,8 +25,8 @@ def export_project(
 ) -> Project:
     """Write the header, an example and the verify firmware into the folder `output`, or `name`.
 
-    `project` is arduino, platformio, pico-sdk, esp-idf, zephyr or cmake, and the options are those
-    of `export`. Exporting again replaces the headers, and leaves every other file as it is.
+    `project` is arduino, platformio, pico-sdk, esp-idf, zephyr, cmake or micropython. The options
+    are those of `export`. Exporting again replaces the headers, and leaves every other file alone.
     """
     folder = Path((name or "model") if output is None else output)
     settings = settings_over(

@@ -7,6 +7,7 @@ from typing import TypeVar
 from msgspec import structs
 
 from perceptc.codegen.header import Header, render_header
+from perceptc.codegen.micropython.module import ARCH, render_module
 from perceptc.codegen.plan import Optimize
 from perceptc.deploy.fit import margin, require_fit
 from perceptc.deploy.settings import Record, Settings, target_text
@@ -56,6 +57,8 @@ def header_for(device: DeviceModel, settings: Settings) -> Header:
 
 def recorded_header(device: DeviceModel, record: Record) -> Header:
     """Render the header that a record describes. It follows from these two alone."""
+    if record.arch == ARCH:
+        return render_module(device, record.name, str(record))
     how = record.name, record.arch, record.optimize, record.budget
     return render_header(device, *how, options=str(record))
 

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from perceptc.codegen.header import Header
+from perceptc.codegen.micropython.module import module_sources
 from perceptc.codegen.projects import Board, project_files, project_sources
 from perceptc.deploy.header import make_header
+from perceptc.deploy.micropython import make_module
 from perceptc.deploy.settings import Settings, read_header, read_record
 from perceptc.errors import InputError, option
 from perceptc.files import Mark, check_output, write
@@ -26,20 +28,26 @@ class Project:
 
 def header_in(folder: Path, project: str, name: str | None) -> Path:
     """Where a project has its header. Without a name it is the one that is there, if any is."""
-    headers = folder / project_files(project).headers
+    files = project_files(project)
+    headers, suffix = folder / files.headers, files.suffix
     if name is not None:
-        return headers / f"{name}.h"
-    ours = [path for path in sorted(headers.glob("*.h")) if _is_model_header(path)]
+        return headers / f"{name}{suffix}"
+    ours = [path for path in sorted(headers.glob(f"*{suffix}")) if _is_model_header(path)]
     if len(ours) > 1:
         names = ", ".join(path.stem for path in ours)
         raise InputError(f"{folder} holds several models: {names}. Choose with {option('name')}.")
-    return ours[0] if ours else headers / "model.h"
+    return ours[0] if ours else headers / f"model{suffix}"
 
 
 def write_project(model: Model, project: str, folder: Path, settings: Settings) -> Project:
     """Replace the headers, and write those of the other files that are not there yet."""
-    device, header = make_header(model, settings)
-    headers, others = project_sources(project, header, device, _board(settings.board))
+    others: dict[str, str] = {}
+    if project == "micropython":
+        device, header = make_module(model, settings)
+        headers = module_sources(header, device)
+    else:
+        device, header = make_header(model, settings)
+        headers, others = project_sources(project, header, device, _board(settings.board))
     for path in (folder / each for each in headers | others):
         if path.is_dir() or any(parent.is_file() for parent in path.parents):
             raise InputError(
