@@ -8,7 +8,6 @@ from perceptc.deploy.firmware import BuildOptions, check_options
 from perceptc.errors import InputError
 from perceptc.files import StrPath
 from perceptc.harness.devices import TIMEOUT, on_emulator, on_ports
-from perceptc.harness.devices import identify as identify
 from perceptc.harness.link import Trace
 from perceptc.harness.port import Line
 from perceptc.harness.recordings import Data

@@ -81,6 +81,16 @@ def test_a_slow_device_runs_each_row_once(check, chip, polled):
     assert chip.runs - before == ROWS
 
 
+def test_a_slow_chip_gets_time_for_each_weight(check, chip):
+    """Two soft-float passes take an AVR at 1 MHz 0.7 ms a weight, on top of the timeout."""
+    wire = Wire(chip, Faults())
+    wire.read = lambda timeout: (
+        setattr(wire.faults, "delay", 5 + 1.4e-3 * DEVICE.chain.layers[0].weights.size),
+        Wire.read(wire, timeout),
+    )[1]
+    assert check(wire, rows=BATCHES[:1]).passed
+
+
 def test_a_reset_at_any_moment_is_noticed(check, chip):
     for write in range(2, 14):
         report = check(Wire(chip, Faults(ring=63, resets=(write + 3,))), rows=BATCHES[:1])

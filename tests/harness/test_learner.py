@@ -158,7 +158,7 @@ FAULTS = [  # An expression of the learner's C, and one that is a little wrong.
     ("learner->bias[said]", "0"),
     ("label >= 3", "label >= 2"),
     ("rival >= 3", "rival >= 2"),
-    ("label >= MODEL_N_CLASSES", "(uint8_t)label >= MODEL_N_CLASSES"),
+    ("label >= MODEL_N_CLASSES", "label >= MODEL_N_CLASSES - 1"),
     ("identity != MODEL_IDENTITY_", "0"),
     ("checksum != model_checksum_(bytes)", "0"),
 ]
