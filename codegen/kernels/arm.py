@@ -24,6 +24,7 @@ Verdict = Literal["none", "pointer", "flag", "zero", "score"]
 
 _LONGEST_ADD = 255
 _C_BYTES = 16  # To load the table's address, save registers, and align the table.
+_C_STACK = 12  # For the return address, and to align the stack.
 
 
 class Routine(Listing):
@@ -91,7 +92,8 @@ class Routine(Listing):
             "verdict": verdict,
         }
         flash = self.size + 4 * sum(map(len, table)) + 4 * len(results) + _C_BYTES
-        return Kernel(self.job, "arm", self.cost, flash, self.stack + 4 * pushed, values, unrolled)
+        stack = self.stack + 4 * pushed + _C_STACK
+        return Kernel(self.job, "arm", self.cost, flash, stack, values, unrolled)
 
     def _registers(self) -> list[str]:
         named = set(re.findall(r"[\w.]+", " ".join({line.text for line in self.lines})))

@@ -69,7 +69,7 @@ def _float(job: Job) -> Kernel:
     flash = 200 + 160 * vectors + 4 * table.size + positions(job).size
     cost = 10 + blocks * len(job.inputs) * (3 + 3 * vectors)
     values = {"blocks": blocks, "vectors": vectors, "table": table, "positions": positions(job)}
-    return Kernel(job, "neon/float", cost, flash, 96, values, unrolled=False)
+    return Kernel(job, "neon/float", cost, flash, 176, values, unrolled=False)
 
 
 ARCHITECTURE = Architecture(
