@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 @_options.target(
     required=False, help="The board to emulate or, with --port, whose serial settings to use."
 )
-@_options.format(None, "The numbers that the device computes in.  [default: as for export, or the port's]")
+@_options.format(
+    None, "The numbers that the device computes in.  [default: as for export, or the port's]"
+)
 @click.option(
     "-p",
     "--port",
