@@ -24,6 +24,7 @@ Verdict = Literal["none", "pointer", "flag", "zero", "score"]
 
 _LONGEST_ADD = 255
 _C_BYTES = 16  # To load the table's address, save registers, and align the table.
+_MOST_BYTES_TO_COPY = 128
 _C_STACK = 12  # For the return address, and to align the stack.
 
 
@@ -90,6 +91,7 @@ class Routine(Listing):
             "results": results,
             "clobbers": clobbers,
             "verdict": verdict,
+            "large": self.size > _MOST_BYTES_TO_COPY,
         }
         flash = self.size + 4 * sum(map(len, table)) + 4 * len(results) + _C_BYTES
         stack = self.stack + 4 * pushed + _C_STACK

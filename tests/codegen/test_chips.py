@@ -74,6 +74,17 @@ def test_code_that_the_compiler_adds_to_functions_keeps_the_bits(chip, compiler)
     check_bare(cases(chip)[2:7:2], chip, compiler, flags, hooks)
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("chip", ["cortex-m0", "cortex-m4"])
+def test_more_callers_do_not_copy_the_kernels(chip, compiler):
+    need_chip(chip, compiler)
+    header = render_header(quantise(random_model(0, 40, 3)[0]), "m", chip, "speed")
+    source = '#include "m.h"\n' + "".join(
+        f"ENTRY int f{n}(const float *x) {{ return m_predict(x + {n}); }}\n" for n in range(3)
+    )
+    assert build(chip, source, {"m.h": header.text}, compiler).flash < header.flash + 200
+
+
 def test_the_cortex_m0_kernels_run_on_later_cores():
     check_bare(cases("cortex-m0")[1:7], "cortex-m4")
 

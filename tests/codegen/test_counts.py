@@ -1,6 +1,6 @@
 """Costs and sizes are deterministic, so a change that makes one much worse fails here.
 
-The kernels are assembly, so compilers differ only in the little C around them, which SLACK allows.
+The kernels are assembly, so compilers differ only in the little C around them, which is allowed for.
 After a change that is worth its price, or a gain, copy the figures from the failure into COUNTS.
 """
 
@@ -16,7 +16,8 @@ from perceptc.model.quantise import quantise
 from tests.support.bare import need_chip
 from tests.support.models import random_model
 
-SLACK = 1.12
+SLACK = 1.08
+C_AROUND = (15, 40)  # In cost and in bytes.
 FORMS = {
     "one score": ({"features": 30, "classes": 2, "kinds": ("positive", "signed")}, "int16", False),
     "ten scores": ({"features": 32, "classes": 10, "kinds": ("pixel",)}, "int16", False),
@@ -47,7 +48,7 @@ def test_no_count_has_grown(chip, compiler):
         calls = program.call("predict", subject.rows[:ROWS].astype(code.dtype))
         assert program.ram == 0
         found.append((round(calls.costs.mean()), program.flash))
-    assert (np.array(found) <= SLACK * np.array(COUNTS[chip])).all(), found
+    assert (np.array(found) <= SLACK * np.array(COUNTS[chip]) + C_AROUND).all(), found
 
 
 @pytest.mark.parametrize(
