@@ -15,7 +15,7 @@ MISSING = 0x7FC00000
 UNLISTED = MISSING + 1
 """A text of a column that has too many to keep."""
 MARK, EXACT, OTHERS = range(3)
-"""The places in a column's `settings`."""
+"""The places in a column's `settings`, which `scan` explains."""
 _CAPACITY = 1 << 22
 _FEW_TEXTS, _MANY_TEXTS = 1 << 12, 1 << 16
 _MOST_FRACTIONS = 256  # Past so many spellings such as 1.10, a column is a measurement.
@@ -26,7 +26,7 @@ class Vocabulary(Struct):
 
     texts: list[str] = field(default_factory=lambda: ["", "..."])
     numbers: dict[int, float] = {}
-    """The values of texts, such as 007, that are numbers wherever their spelling is no matter."""
+    """The values of texts such as 007, for when their column is taken as numbers."""
     _bits: dict[str, int] = {}
 
     def bits(self, text: str) -> int:
@@ -56,13 +56,12 @@ class Column(dict[bytes, int]):
         self.settings: NDArray[np.uint32] = np.array(
             [ord(style.mark or "."), 2 * exact, 0], np.uint32
         )
-        """What the scanner needs to know. See `scan`."""
         self.wordy = False
         """Some cell is neither a finite number nor a missing value."""
         self.marks: set[str] = set()
-        """Where the style has no decimal mark, those that cells have proved since."""
+        """The decimal marks that were met, if the sample of lines showed none."""
         self.unclear = ""
-        """Where the style has no decimal mark, a cell since that can be read in two ways."""
+        """A cell such as 1.375, if the sample of lines showed no decimal mark."""
         self._room, self._fractions = _MANY_TEXTS if long else _FEW_TEXTS, 0
 
     def __missing__(self, raw: bytes) -> int:
@@ -88,7 +87,8 @@ class Column(dict[bytes, int]):
         self.wordy = True
         self._room -= 1
         if self._room < 0:
-            self.settings[EXACT:] = 0, UNLISTED if number is None else 0
+            self.settings[EXACT] = 0
+            self.settings[OTHERS] = UNLISTED if number is None else 0
         bits = self.vocabulary.bits(text)
         if number is not None:
             self.vocabulary.numbers[bits] = number

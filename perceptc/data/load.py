@@ -26,7 +26,7 @@ def load(
     hints: Iterable[str] = (),
     exact: Iterable[ColumnRef | None] = (),
 ) -> Table:
-    """`hints` are names that a header may have. `exact` columns may hold names of things."""
+    """`hints` are names that a header may have. `exact` columns keep spellings such as 007."""
     refs = [ref for ref in (options.label, options.group, *exact) if ref is not None]
     keys = {key(str(name)) for name in (*hints, *refs) if not str(name).isdigit()}
     vocabulary, done = Vocabulary(), 0
@@ -54,14 +54,16 @@ def load(
                     tables.append(read(source))
                 except NoDataError as error:
                     causes.append(str(error))
-                    empty += [source] * error.empty
+                    if error.empty:
+                        empty.append(source)
             if not tables:
                 raise InputError(" ".join(causes[:3]))
             table = _stacked(tables, options)
         except MemoryError as error:
             raise InputError(f"{listed(names)} does not fit in memory. Use fewer rows.") from error
         notes += [f"{cause} It was left out." for cause in causes[:10]]
-        notes += [f"So were {len(causes) - 10:,} more files."] * (len(causes) > 10)
+        if len(causes) > 10:
+            notes.append(f"So were {len(causes) - 10:,} more files.")
         table.empty, table.notes = empty, notes
         attach_labels(table, options, read)
     return table

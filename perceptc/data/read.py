@@ -184,7 +184,7 @@ def _expected(
 
 
 def _given(table: Table, options: Options) -> tuple[dict[str, int], list[int]]:
-    """The columns that have a part already, and those that are neither these nor dropped."""
+    """The columns that were named as label, group or weight, and the others that remain."""
     refs = {"label": options.label, "group": options.group, "weight": options.weight}
     given = {part: table.find(ref, part) for part, ref in refs.items() if ref is not None}
     dropped = {table.find(ref, "drop") for ref in options.drop}
@@ -212,15 +212,14 @@ def _dataset(
     given: dict[str, int],
     options: Options,
 ) -> Dataset:
-    """Gather the used rows. This spends the table."""
+    """Gather the used rows. The table cannot be used afterwards."""
     table.check()
     used, group = table.used, given.get("group")
     y = None if found.y is None else found.y[used]
     measured = {table.names[column] for column in (*columns, target) if column is not None}
     for file in table.files:
-        file.clock = (
-            None if options.axes or (file.clock and file.clock.column in measured) else file.clock
-        )
+        if options.axes or (file.clock and file.clock.column in measured):
+            file.clock = None
     unused = [at for at, name in enumerate(table.names) if name not in measured]
     groups = recordings.identified(table, unused)
     marks = [y, recordings.in_stretches(groups)]

@@ -32,7 +32,7 @@ _ASIDE = re.compile(
     r"(?i)(?:\.|~\$).*|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini|.*\.labels"
     r"|(?:read[-_ ]?me|licen[cs]e|changelog)(?:\.(?:txt|md|rst|pdf|html))?"
 )
-"""What systems and editors leave behind, and what tells of the data."""
+"""Files that are never data: those of systems and editors, and descriptions."""
 _UNREADABLE = (OSError, EOFError, UnicodeError, NotImplementedError, zlib.error, zipfile.BadZipFile)
 
 
@@ -147,7 +147,7 @@ def _expand(name: str, stack: ExitStack, others: list[str]) -> list[Source]:
     else:
         return [Source(name, path, path.stat().st_size)]
     data = [file for file in files if _DATA.fullmatch(file.path.suffix)]
-    # Lists and descriptions lie above the recordings, and are of another kind.
+    # A file at the top is no recording unless deeper files have its suffix: it is a list or a note.
     deepest = max((len(file.path.parts) for file in data), default=0)
     kinds = {file.path.suffix.lower() for file in data if len(file.path.parts) == deepest}
     kinds |= {file.path.suffix.lower() for file in data if file.path.parent != path}
@@ -157,7 +157,7 @@ def _expand(name: str, stack: ExitStack, others: list[str]) -> list[Source]:
 
 
 def _holds_data(folder: str) -> bool:
-    """A project that was exported under a bundled set's name holds no recordings."""
+    """False for a firmware project that was exported to a folder such as `iris`."""
     return any(file.path.suffix in (".csv", ".wav", ".npy") for file in _walk(folder, Path(folder)))
 
 

@@ -60,7 +60,7 @@ def same_unit(one: str | None, other: str | None) -> bool:
     def plain(unit: str) -> str:
         text = unicodedata.normalize("NFKC", unit).replace("\N{GREEK SMALL LETTER MU}", "u")
         text = re.sub(r"(?i)[ ^]|(?:[°*]|deg(?:rees?)?) ?(?=[CF]$)", "", text)
-        return text if len(text) == 1 else "mega" * text.startswith("M") + text.lower()
+        return text if len(text) == 1 else re.sub("^M", "mega", text).lower()
 
     return not (one and other) or plain(one) == plain(other)
 

@@ -168,7 +168,7 @@ class Table(Struct, eq=False, dict=True):
         return self.cells.view(np.uint32)[:, column]
 
     def numbers(self, column: int) -> NDArray[np.float32]:
-        """A column's cells as they are if spelling is no matter, so that 007 is 7."""
+        """A column's cells as numbers, so that 007 is 7. Other texts stay NaN."""
         cells = self.cells[:, column]
         if self.wordy[column] and (numbers := self.vocabulary.numbers):
             cells, rows = cells.copy(), np.flatnonzero(np.isnan(cells))

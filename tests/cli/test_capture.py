@@ -95,6 +95,9 @@ def test_every_way_of_printing_gives_the_same_file(capture, form):
     [
         ("#YPR={},{}", "column2,column3"),
         ("$IMU,{},{}*5A", "column2,column3"),
+        ("!ANG:{},{}", "column2,column3"),
+        ("a/g:\t{}\t{}", "column2,column3"),
+        ("X: {} Y: {} (uT)", "X,Y"),
         ("IMU {} {}", "column2,column3"),
         ("I (312) main: {}, {}", "column2,column3"),
         ("Rotation X: {}, Y: {} rad/s", "Rotation X,Rotation Y"),

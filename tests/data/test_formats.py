@@ -118,6 +118,9 @@ def test_matlab(tmp_path):
     assert (X[:, :2] == data.X).all() and (data.names, data.rate) == (("DE", "FE"), 12_000)
     savemat(tmp_path / "table.mat", {"y": Y, "X": X}, do_compression=True)
     assert read_training(tmp_path / "table.mat").y.tolist() == Y.tolist()
+    for number, name in ((7, "up"), (12, "down")):
+        savemat(tmp_path / f"{name}.mat", {f"ch1_{number}": X[:, 0], f"ch2_{number}": X[:, 1]})
+    assert read_training([tmp_path / "up.mat", tmp_path / "down.mat"]).names == ("ch1", "ch2")
 
 
 def test_matlab_7_3(tmp_path):

@@ -49,6 +49,8 @@ def test_names_give_the_classes(file, names):
         ("B007_0.csv B007_1.csv B014_0.csv", ("B007", "B014")),
         ("speed_100_1.csv speed_100_2.csv speed_200_1.csv", ("speed_100", "speed_200")),
         ("Flow_2.csv Flow_3.csv Off.csv", ("Flow_2", "Flow_3", "Off")),
+        ("up_1.csv down_1.csv", ("down", "up")),
+        ("0_up.csv 1_down.csv", ("0_up", "1_down")),
         ("0/1.csv 0/2.csv 1/1.csv", ("0", "1")),
         ("CO/1.csv Co2/1.csv", ("CO", "Co2")),
     ],
@@ -63,6 +65,14 @@ def test_folders_or_files_may_be_the_classes(file, tmp_path):
     with pytest.raises(InputError, match=r"'ann', 'bob', or 'down', 'up'.*`classes="):
         read_training(tmp_path)
     assert labels_by_file(read_training(tmp_path, classes=["up", "down"])) == ["down", "up"] * 2
+
+
+def test_numbered_folders_or_numbered_files_may_be_the_classes(file, tmp_path):
+    for name in ("user1/take1", "user1/take2", "user2/take1", "user2/take2"):
+        file(ROWS, f"{name}.csv")
+    with pytest.raises(InputError, match="'user1', 'user2'"):
+        read_training(tmp_path)
+    assert read_training(tmp_path, classes=["user1", "user2"]).y[::20].tolist() == [0, 0, 1, 1]
 
 
 @pytest.fixture

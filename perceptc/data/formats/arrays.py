@@ -89,12 +89,10 @@ def is_one_hot(rows: Array) -> bool:
 
 def _refusal(file: OpenFile, arrays: Mapping[str, Array]) -> InputError:
     shapes = listed([f"{name} {array.shape}".strip() for name, array in arrays.items()])
-    windows = any(array.ndim == 3 for array in arrays.values())
     return InputError(
         f"{file.source.name} holds {shapes or 'no array'}. Save one table of real numbers with a "
-        "row per sample, that and its labels, or columns of one length."
-        + " For windows by samples by channels, give the count of channels as `axes`."
-        * windows
+        "row per sample, that and its labels, or columns of one length. For windows by samples by "
+        "channels, give the count of channels as `axes`."
     )
 
 

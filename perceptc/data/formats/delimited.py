@@ -1,4 +1,4 @@
-"""Delimited text: runs the scanner over it, and rules on the lines that the scanner doubts."""
+"""Delimited text: runs the scanner over it, and judges the lines that may not be rows."""
 
 import re
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ from perceptc.errors import InputError
 
 _SUMMARY = re.compile(r"(?:grand )?(?:totals?|sum|summe|mean|average|avg):?", re.IGNORECASE)
 _FOOT = 4  # How many of the last lines may be a spreadsheet's totals.
-_CHATTER = 30  # Lines of chatter in a row that are one interruption. A reboot prints fewer.
+_CHATTER = 30  # So many messages in a row count as one interruption. A reboot prints fewer.
 
 
 def read(file: OpenFile, text: Text) -> Table:
@@ -36,7 +36,7 @@ def read(file: OpenFile, text: Text) -> Table:
     columns = file.columns(names, layout.styles, layout.quote, textless)
     for column in columns:
         if not (column.style.mark or column.style.unclear or layout.delimiter == ","):
-            column.settings[MARK] = 0  # Whole numbers so far, so that a dot deserves a look.
+            column.settings[MARK] = 0  # Only whole numbers so far: a later dot goes to Python.
     clock = choose_clock(names, layout.sample)
     reader = _RowReader(layout, columns, clock, file.skips)
     cells, lines, times = reader.read(chain([head], text.chunks))
@@ -215,7 +215,7 @@ class _RowReader:
         below = (
             self._names and (line == self._top or spaced) and len(trimmed(row)) <= len(self.columns)
         )
-        whole = len(row) >= len(trimmed(["x" * numeric for numeric in self.layout.numeric]))
+        whole = not any(self.layout.numeric[len(row) :])
         if not (below and whole and (units := units_in(row, self.layout.numeric))):
             return False
         if not all(map(same_unit, units, self.units)):

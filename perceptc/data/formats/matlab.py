@@ -27,9 +27,13 @@ def read(file: OpenFile) -> Table:
     rates = [v for n, v in variables.items() if n not in arrays and _RATE.fullmatch(n)]
     if others := [n for n in variables if n not in arrays and not _RATE.fullmatch(n)]:
         file.skips.remarks.append(f"Left out {listed(others, 3)} of {file.source.name}: one value.")
-    # Names often start with the file's own number, as X097_DE_time does, or are the file's name.
-    bare = {re.sub(r"^[A-Za-z]*\d+_", "", name): array for name, array in arrays.items()}
-    arrays = bare if len(bare) == len(arrays) else arrays
+    # Each file may put its own number in its names, as in X097_DE_time, or its own name.
+    for number in re.findall(r"\d+", next(iter(arrays), "")):
+        own = re.compile(rf"^[A-Za-z]*{number}_|_?(?<!\d){number}(?!\d)")
+        bare = {own.sub("", name, count=1): array for name, array in arrays.items()}
+        if all(map(own.search, arrays)) and len(bare) == len(arrays):
+            arrays = bare
+            break
     if len(arrays) == 1 and key(next(iter(arrays))) in key(file.source.path.stem):
         arrays = {"": arrays.popitem()[1]}
     table = from_named(file, arrays)

@@ -24,13 +24,13 @@ _WRAPPINGS = [
     )
 ]
 _PYTHON_VALUE = re.compile(rb"(?:\S+ -?> )?[(\[{][^'\"]*'")
-_TAG = re.compile(rb"[#$]?[A-Za-z][\w-]*(?:[:>]| ?=) ?(?=[-+]?\d)|\[[A-Za-z]\w*\] ?")
+_TAG = re.compile(rb"[#$!@]?[A-Za-z][\w/-]*(?:[:>]| ?=) ?(?=[-+]?\d)|\[[A-Za-z]\w*\] ?")
 _PART = re.compile(r'(?:"[^"]*"|[^,;|\t])+')
 _SPACED_PART = re.compile(r"(?:[^\s:=]+ *[:=] *)?\S+")
 _SPACE_BEFORE_KEY = re.compile(r"([:=,] *[-+]?[\d.]+) +(?=[^\W\d][\w-]* *[:=])")
 _KEY = re.compile(r"""\s*(?:["']?((?:[^\W\d]\w*: +)?[^\W\d][^:="']*?)["']? *[:=])?(.*)""")
 _JSON_NULL = re.compile(rb'": ?null\b')
-_WORD = re.compile(r"\[?[^\W\d]\w*\]?")
+_WORD = re.compile(r"\[?[^\W\d][\w/()]*\]?")
 _UNIT = r"(?:[^\W\d]|[°*%])[^\s\d]{0,7}(?:[23]| [CF])?"
 _READING = re.compile(rf"(?i)([-+]?(?:(?!0x)(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan)) ?({_UNIT})?")
 
@@ -47,7 +47,7 @@ class Sample(NamedTuple):
 
 def sample_of(line: str) -> Sample | None:
     """Read one line, such as `0.1,0.2`, `#YPR=1,2,3` or `Rotation X: 1, Y: 2 rad/s`."""
-    bare = re.sub(r"^[#>]|^\$(.*?)(?:\*[0-9A-F]{2})?$", r"\1", line).encode()
+    bare = re.sub(r"^[#>!@]|^\$(.*?)(?:\*[0-9A-F]{2})?$", r"\1", line).encode()
     for pattern in _WRAPPINGS:
         bare = b"".join(pattern.split(bare))
     keys, words, readings = list[str](), list[str](), list[str]()
@@ -56,9 +56,9 @@ def sample_of(line: str) -> Sample | None:
             keys.append(key)
             readings.append(reading[1])
             words += filter(None, [reading[2]])
-        elif not key and at == 0 and len(cells) > 2 and _WORD.fullmatch(value):
-            words.append(value)  # A tag.
-        elif not key and at and cells[at - 1][0] and re.fullmatch(_UNIT, value):
+        elif at == 0 and len(cells) > 2 and not (key and value) and _WORD.fullmatch(key or value):
+            words.append(key or value)  # A tag.
+        elif not key and at and cells[at - 1][0] and re.fullmatch(_UNIT, value.strip("()[]")):
             words.append(value)
         elif key or value:
             return None

@@ -14,8 +14,8 @@ CHUNK = 1 << 20
 MAX_LINE = 1 << 20
 # A few names and labels are too little to tell code pages apart, so only the commonest is tried.
 _ENCODINGS = ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-# What is not text: a card's padding, a terminal's escapes, and a line that a starting board prints
-# at another baud rate. A line of UTF-16 is none such, as it has a NUL at one end.
+# What would mislead chardet: an SD card's padding, a terminal's escapes, and a line that a board
+# printed at another baud rate. A line with a NUL at one end stays, since it may be UTF-16.
 _NOISE = re.compile(rb"(?m)(?:\0\0){2,}|\x1b(?=\[)|^(?!\0)(?=.*[\x01-\x08\x0e-\x1a]).*$(?<!\0)")
 _TAGGED = re.compile(rb"#[\w-]+[=:] ?[-+.\d]+[,;\t ]+[-+.\d]")  # As in #YPR=1,2,3: not a comment.
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*[A-Za-z]")

@@ -37,9 +37,8 @@ def training_classes(table: Table, column: int | None, options: Options) -> Answ
     if column is not None:
         if not pinned and _is_measured(values):
             raise not_classes(table, column)
-        values.vouch(
-            table, column, bool(pinned) or column in [locate(r, table.names) for r in options.keep]
-        )
+        kept = column in [locate(ref, table.names) for ref in options.keep]
+        values.check_spellings(table, column, kept or bool(pinned))
     texts, y = values.texts, values.index
     if len(texts) > MAX_CLASSES:
         raise InputError(f"{where} more than {MAX_CLASSES} values, the limit on classes.")
@@ -99,6 +98,7 @@ def labels_of(table: Table, column: int | None, known: Sequence[str] = ()) -> Va
     if table.is_varied(column):
         raise not_classes(table, column)
     values = values_of(table, column, known)
+    # Among labels that are numbers, `NA` is no label, and a text that comes once is damage.
     numeric = sum(map(is_plain_number, known or values.texts))
     others = [index for index, text in enumerate(values.texts) if not is_plain_number(text)]
     absent = [index for index in others if is_missing(values.texts[index])]

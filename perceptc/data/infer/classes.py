@@ -59,30 +59,30 @@ class Readings:
     """A sample of the measured columns, to test which other columns have to do with them."""
 
     def __init__(self, table: Table, columns: list[int]) -> None:
-        self._table, self._quarters = table, []
-        measured = [c for c in columns if table.variety(c) > FEW and not is_text(table, c)]
+        self._table, self._quarters = table, dict[int, NDArray[np.intp]]()
+        measured = [c for c in columns if table.variety(c) > 2 and not is_text(table, c)]
         for column in measured[:: len(measured) // 64 + 1]:
             values = table.numbers(column)[table.sample]
             quartiles = np.sort(values)[len(values) * np.arange(1, 4) // 4]
-            self._quarters.append(np.unique_inverse(quartiles.searchsorted(values))[1])
+            self._quarters[column] = quartiles.searchsorted(values)
 
     def related(self, columns: list[int]) -> list[int]:
         """Those of some columns that hold few values, by which the readings differ."""
         return [c for c in columns if self._table.variety(c) <= FEW and self.differ_by(c)]
 
     def differ_by(self, column: int) -> bool:
-        return self.differ_between(self._table.bits(column))
+        return self.differ_between(self._table.bits(column), column)
 
-    def differ_between(self, classes: NDArray[np.integer]) -> bool:
+    def differ_between(self, classes: NDArray[np.integer], own: int | None = None) -> bool:
         """Whether any reading depends on its row's class, by a chi-squared test of its quartiles.
 
-        Chance alone passes the test about once in 2,000 times.
+        Chance alone passes the test about once in 2,000 times. The `own` column is not tested.
         """
         y = np.unique_inverse(classes[self._table.sample]).inverse_indices
-        for quarters in self._quarters:
+        for quarters in (each for column, each in self._quarters.items() if column != own):
             expected = np.outer(np.bincount(y), np.bincount(quarters)) / len(y)
             seen = np.bincount(y * expected.shape[1] + quarters, minlength=expected.size)
-            chi_squared = np.sum((seen - expected.ravel()) ** 2 / expected.ravel())
+            chi_squared = np.sum((seen - expected.ravel()) ** 2 / (expected.ravel() + 1e-9))
             freedom = 3 * y.max()
             if chi_squared > freedom + 6 * np.sqrt(2 * freedom) > 0:
                 return True

@@ -4,6 +4,8 @@ In data recorded class by class, such a column gives the label away and is usele
 A column is left out only if its name and its values agree. If just one speaks, the user is asked.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,6 +15,7 @@ from perceptc.data.table import Table, position_of
 
 CLOCK, COUNTER, IDENTIFIER = "a timestamp or a counter", "a row counter", "an identifier"
 MAYBE_CLOCK, MAYBE_IDENTIFIER = "a clock or a counter, or a reading", "an identifier or a reading"
+_TIMES = names.TIME_WORDS | {*names.SECONDS_IN} - {"s"}
 _FIRST_ROWS = 5000
 
 Numbers = NDArray[np.float64]
@@ -43,68 +46,67 @@ def _as_numbering(name: str, parts: set[str], values: Numbers) -> str | None:
     if not (names.may_name_identifier(name) or parts <= names.NUMBERINGS):
         return None
     distinct = len(np.unique_counts(values).values)
-    counted = np.ptp(values) < 2 * distinct or values.min() >= 100_000  # Or serial numbers.
-    in_stretches = np.count_nonzero(np.diff(values)) + 1 == distinct > 2
-    if names.names_identifier(name):
+    # Counting leaves few numbers out. Serial numbers are too long to be readings.
+    counted = np.ptp(values) < 2 * distinct or values.min() >= 100_000
+    if names.names_identifier(name):  # Such as `device_id`.
         return IDENTIFIER if counted or 3 * distinct <= len(values) else MAYBE_IDENTIFIER
-    if not names.may_name_identifier(name):
+    if not names.may_name_identifier(name):  # Such as `index`.
         return COUNTER if counted and distinct == len(values) else None
-    if counted and in_stretches:
-        return IDENTIFIER
-    return (
-        MAYBE_IDENTIFIER if parts == {"id"} or in_stretches or (counted and distinct > 2) else None
-    )
+    if distinct > 2 and in_one_stretch_each(values):  # Such as `id` and `run`.
+        return IDENTIFIER if counted else MAYBE_IDENTIFIER
+    return MAYBE_IDENTIFIER if parts == {"id"} or (counted and distinct > 2) else None
 
 
 def _as_clock(
     table: Table, column: int, parts: set[str], values: Numbers, whole: bool
 ) -> str | None:
-    """Judge how the values move: a clock rises, and mostly by steady steps."""
+    """Judge how the values move. The less the name says, the more the values must show."""
     steps, name = np.diff(values), table.names[column]
     rises, falls = int((steps > 0).sum()), int((steps < 0).sum())
-    restarts = min(falls, len(table.files) - 1)
+    restarts = min(falls, len(table.files) - 1)  # Each file's clock may start anew.
     onward = falls - restarts <= rises / 10
-    rising = onward and rises >= min(3, len(steps))
     nameless, hinted = position_of(name) is not None, bool(parts & names.CLOCK_WORDS)
-    clocklike = hinted and parts <= names.CLOCK_WORDS
-    if seconds_in_epoch(values) and (onward or clocklike):
+    clock_name = hinted and parts <= names.CLOCK_WORDS
+    if seconds_in_epoch(values) and (onward or clock_name):
         return CLOCK if nameless or hinted else MAYBE_CLOCK
-    if clocklike and parts & (names.TIME_WORDS | {*names.SECONDS_IN} - {"s"}):
-        shuffled = _steady(np.diff(np.sort(values))) >= max(10, 0.9 * len(steps))
-        return CLOCK if rising or shuffled or _is_spreadsheet_date(values) else None
-    if clocklike and rising:
+
+    if clock_name and parts & _TIMES:  # Such as `time_ms`. The rows may have been shuffled.
+        even = _steady(np.diff(np.sort(values))) >= max(10, 0.9 * len(steps))
+        return CLOCK if onward or even else None
+
+    if clock_name and onward and rises >= min(3, len(steps)):  # Such as `t` and `sample`.
         steady = _steady(steps) >= 0.9 * len(steps) - restarts
         sure = values[0] <= abs(steps[0]) or (whole and (steps[0] > 1 or parts - names.SYMBOLS))
         return CLOCK if steady and sure and name != "T" else MAYBE_CLOCK
+
     most = max(9, (0.9 if hinted else 0.97) * len(steps)) - restarts
     if whole and max(np.count_nonzero(steps == 1), np.count_nonzero(steps == -1)) >= most:
-        return (
-            COUNTER if nameless or parts & (names.COUNTER_WORDS | names.NUMBERINGS) else MAYBE_CLOCK
-        )
+        named_so = parts & (names.COUNTER_WORDS | names.NUMBERINGS)
+        return COUNTER if nameless or named_so else MAYBE_CLOCK
     if not (nameless or hinted):
         return None
+
+    # What is left has no name, or one such as `host_time` or `pulse_count`.
     if whole and len(values) > 20 and np.ptp(values) + 1 == len(values) == len({*values}):
-        return COUNTER
+        return COUNTER  # Row numbers, shuffled.
     if _steady(steps) >= most:
-        return (
-            CLOCK
-            if parts & names.TIME_WORDS or (nameless and (whole or not column))
-            else MAYBE_CLOCK
-        )
+        sure = parts & names.TIME_WORDS or (nameless and (whole or column == 0))
+        return CLOCK if sure else MAYBE_CLOCK
     return MAYBE_CLOCK if whole and rises >= most else None
 
 
+def in_one_stretch_each(values: NDArray[Any]) -> bool:
+    """Whether no value comes back once another has followed it."""
+    stretches = int(np.count_nonzero(values[1:] != values[:-1])) + 1
+    return stretches == len(np.unique_counts(values).values)
+
+
 def seconds_in_epoch(values: Numbers) -> float | None:
-    """The unit of times since 1970 that fall in our decades: a second, a thousandth, and so on."""
+    """If the values are Unix times from 2001 to 2039, the length of their unit in seconds."""
     low, high = values.min(), values.max()
     return next(
         (1e9 / unit for unit in (1e9, 1e12, 1e15, 1e18) if unit <= low <= high < 2.2 * unit), None
     )
-
-
-def _is_spreadsheet_date(values: Numbers) -> bool:
-    """Days since 1900 that fall in this century. As float32 they rise only every five minutes."""
-    return bool(values.min() >= 36_526 and values.max() < 73_051 and (np.diff(values) >= 0).all())
 
 
 def _steady(steps: Numbers) -> int:

@@ -51,7 +51,7 @@ class Columns:
         table = self._table
         self.reasons = {column: why for column, why in self.reasons.items() if column != label}
         if list(self.reasons.values()) in ([COUNTER], [MAYBE_CLOCK], [MAYBE_IDENTIFIER]):
-            self.reasons = dict.fromkeys(self.reasons)  # Alone, it is the one reading.
+            self.reasons = dict.fromkeys(self.reasons)  # There is no other reading, so keep it.
         for column, reason in self.reasons.items():
             if reason in (MAYBE_CLOCK, MAYBE_IDENTIFIER):
                 raise self._ask(column, f"may be {reason}")
@@ -83,6 +83,7 @@ class Columns:
         for column in set(self.one_hot_with(label)) - self.kept:
             self.reasons[column] = "one-hot partners of the label"
         for column in (c for c in self.chosen if c not in self.kept and matches(table, c, y)):
+            # A copy is named after the label, as `state_id` is, or is a code next to it.
             ours, theirs = (set(words(table.names[at])) for at in (column, label))
             akin = table.named and (ours < theirs or theirs < ours or ours & {*names.LABEL_NAMES})
             coded = abs(column - label) == 1 and type_of(table, label) != self.types[column]
@@ -178,13 +179,14 @@ def type_of(table: Table, column: int) -> ColumnType:
         names.names_identifier(name) or (names.may_name_identifier(name) and len(texts) > 3)
     ):
         return "an identifier"
-    if n_texts > n_numbers or n_texts >= max(5, filled / 10):
+    if n_texts > n_numbers or n_texts >= max(5, filled / 10):  # Too many texts to be damage.
         levels = len(np.unique_counts(cells[plain]).values)
         size = levels + len({*map(key, texts)})
         if levels <= min(10, n_numbers / 2) and size <= min(MAX_VALUES, max(2, filled / 2)):
             return "categories"
         if levels > size / 2:
             return "numbers"
+    # Texts such as `<0.5` and `900 mV` are damaged numbers, and their lines will be reported.
     quantities = sum(texts[text] for text in texts if _READING.fullmatch(text))
     return "numbers" if 3 * (n_numbers + quantities) >= filled else "free text"
 

@@ -16,10 +16,10 @@ _BLOCK = 1 << 16
 def categories_of(table: Table, column: int, kept: bool) -> list[Category]:
     """An indicator for each value of a text column. Two values need only one."""
     found = values_of(table, column)
-    found.vouch(table, column, kept)
+    found.check_spellings(table, column, kept)
     values = tuple(found.texts)
     if len(values) == 1 and 5 <= found.counts[0] <= np.count_nonzero(table.used) - 5:
-        values = ("", *values)  # A mark, or nothing.
+        values = ("", *values)  # Some rows are marked, and the others are empty.
     wanted = values if len(values) > 2 else values[1:]
     return [Category(table.names[column], value, values) for value in wanted]
 
@@ -29,7 +29,7 @@ def into_matrix(
 ) -> NDArray[np.float32]:
     """The used rows of the features. Each comes from one of `columns`, or is all zeros.
 
-    This spends the table: where they fit, the features are written over its cells.
+    To save memory, they may be written over the cells. The table cannot be used afterwards.
     """
     features = list(zip(columns, categories, strict=True))
     texts = {column: c.values for column, c in features if c and column is not None}

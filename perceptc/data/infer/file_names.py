@@ -23,9 +23,9 @@ _BOOKKEEPING = {
     *("october", "november", "december"),
     *("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"),
 }
-_TAKE = r"[\W_]+\d[\W\d_TZ]*$"  # The number or the time of a take, after its class.
-_NUMBER = r"[\W_]*\d[\W\d_]*$"  # The same, though nothing parts it from the class.
-_TIME_FIRST = r"^\d[\W\d_TZ]*[\W_]"
+_TAKE = r"[\W_]+\d[\W\d_TZ]*$"  # As in walk_2 and walk_2024-05-03T0900.
+_NUMBER = r"[\W_]*\d[\W\d_]*$"  # Also as in walk2.
+_TIME_FIRST = r"^\d[\W\d_TZ]*[\W_]"  # As in 2024-05-03T0900_walk.
 
 
 def file_classes(table: Table, known: Sequence[str] = ()) -> Naming:
@@ -35,21 +35,23 @@ def file_classes(table: Table, known: Sequence[str] = ()) -> Naming:
     likely, others = _namings(paths)
     if known:
         ways = [*likely, *others, [_mentioned(path, known) for path in paths]]
-        naming = next((way for way in ways if -1 not in indices_in(known, way)), ways[0])
+        ways = [next((way for way in ways if -1 not in indices_in(known, way)), ways[0])]
     else:
         _check_depth(sources)
-        if len(likely) > 1:
-            first, second = (sorted(set(way)) for way in likely[:2])
-            raise InputError(
-                f"The classes may be {shown(first, 4)}, or {shown(second, 4)}. List those that "
-                f"you mean, as with {option('classes', first)}."
-            )
-        naming = (likely or others)[0]
-    have = {*map(identity, naming[: len(table.files)])}
-    for source, name in zip(table.empty, naming[len(table.files) :], strict=True):
-        if identity(name) not in have:
+        parents = [path.parent.name for path in paths]
+        telling = _count(parents) > 1 and not {*map(key, parents)} <= _SPLITS
+        ways = likely or _different([others[0], parents] if telling else others[:1])
+    if len(ways) > 1:
+        first, second = (sorted(set(way)) for way in ways[:2])
+        raise InputError(
+            f"The classes may be {shown(first, 4)}, or {shown(second, 4)}. List those that "
+            f"you mean, as with {option('classes', first)}."
+        )
+    naming, of_empty = ways[0][: len(table.files)], ways[0][len(table.files) :]
+    for source, name in zip(table.empty, of_empty, strict=True):
+        if identity(name) not in map(identity, naming):
             raise InputError(f"{source.name} has no rows of data, so its class would have none.")
-    return naming[: len(table.files)]
+    return naming
 
 
 def possible_classes(table: Table) -> list[Naming]:
@@ -83,50 +85,51 @@ def _namings(paths: list[Path]) -> tuple[list[Naming], list[Naming]]:
     if by_folder:  # Then a file's name counts only if it is a word that recurs across folders.
         by_name = [way for way in by_name if all(re.fullmatch(r"\D+\d*", name) for name in way)]
         by_name = [way for way in by_name if _count(way, by_folder[0]) > _count(way)]
-    likely: list[Naming] = []
-    for way in by_folder + by_name:
-        if not any(_count(way) == _count(way, other) == _count(other) for other in likely):
-            likely.append(way)
     unnumbered = [re.sub(_NUMBER, "", stem) for stem in stems]
     others = [*bare, stems, *folders, unnumbered, [path.parent.parent.name for path in paths]]
-    return likely, sorted(others, key=lambda way: _count(way) < 2)
+    return _different(by_folder + by_name), sorted(others, key=lambda way: _count(way) < 2)
+
+
+def _different(ways: list[Naming]) -> list[Naming]:
+    """Of the namings that put the same files together, only the first."""
+    return [
+        way
+        for at, way in enumerate(ways)
+        if not any(_count(way) == _count(way, other) == _count(other) for other in ways[:at])
+    ]
 
 
 def _merely_apart(stems: list[str], parents: list[str]) -> bool:
-    """Whether files that are named in words just lie in a folder each: `mine/up`, `yours/down`."""
+    """True of `mine/up.csv` and `yours/down.csv`: each file has its own word and its own folder."""
     repeated = all(key(parent) in key(stem) for stem, parent in zip(stems, parents, strict=True))
     numbered = any(map(str.isdigit, "".join(stems)))
     return len(stems) == _count(stems) == _count(parents) and not (repeated or numbered)
 
 
 def _without_takes(stems: list[str], paths: list[Path]) -> list[Naming]:
-    """The names without what numbers each take: `walk_2`, `walk2`, `TIME_walk`, `walk.4f97`."""
-    if all(p.suffix in (".json", ".cbor") or ".ingestion-" in p.name for p in paths):
-        stems = [stem.partition(".")[0] for stem in stems]
-    stems = [re.sub(r"(?<=[^\W\d])\..+", "", stem) for stem in stems] if _dotted(stems) else stems
+    """The names without what tells takes apart: `walk_2`, `walk2`, `TIME_walk`, `walk.4f97`."""
+    if all(re.search(r"\..+\.(?:json|cbor)$|\.ingestion-", path.name) for path in paths):
+        return [[stem.partition(".")[0] for stem in stems]]  # As Edge Impulse names them.
+    starts = [re.sub(r"(?<=[^\W\d])\..+", "", stem) for stem in stems]
+    if not {*starts} & {*stems} and _count(starts) > 1:
+        stems = starts
 
-    def groups(way: Naming) -> bool:
-        """Whether the numbers tell takes apart. In `Flow_2`, `Flow_3` and `Off` they do not."""
-        unchanged = [name for name, stem in zip(way, stems, strict=True) if name == stem]
-        timed = all(len(stem) - len(name) > 6 for name, stem in zip(way, stems, strict=True))
-        numbered = not unchanged or any(way.count(name) > stems.count(name) for name in unchanged)
-        return all(way) and _count(way) > 1 and numbered and (timed or _count(way) < _count(stems))
-
-    def stripped(pattern: str) -> Naming:
+    def without(pattern: str) -> Naming:
         return [re.sub(pattern, "", stem) for stem in stems]
 
-    for pattern in (f"{_TIME_FIRST}|{_TAKE}", _TAKE, r"[\W_]+\d+\W?$"):
-        if groups(way := stripped(pattern)):
-            return [way]
-    if groups(way := stripped(_NUMBER)):
-        # In `B007_0` and `B014_0`, the class may be `B` or `B007`.
-        return [way] if stripped(_TAKE) == stems else [way, stripped(_TAKE)]
+    for pattern in (f"{_TIME_FIRST}|{_TAKE}", _TAKE, r"[\W_]+\d+\W?$", _NUMBER):
+        way = without(pattern)
+        cuts = [len(stem) - len(name) for name, stem in zip(way, stems, strict=True)]
+        # The numbers are not takes if they tell no takes apart, as in `0_idle` and `1_walk`,
+        takes = _count(way) < _count(stems) or min(cuts) > 6 or pattern == _TAKE
+        # or if the names without a number have no numbered twin, as in `Flow_2`, `Flow_3`, `Off`.
+        twins = {*way} & {*stems} & {name for name, cut in zip(way, cuts, strict=True) if cut}
+        if takes and (all(cuts) or twins) and all(way) and _count(way) > 1:
+            # In `B007_0` and `B014_0`, the class may be `B` or `B007`.
+            return (
+                [way, without(_TAKE)] if pattern == _NUMBER and without(_TAKE) != stems else [way]
+            )
     return [stems]
-
-
-def _dotted(stems: list[str]) -> bool:
-    starts = [re.match(r"(.*?[^\W\d])\..", stem) for stem in stems]
-    return all(starts) and len({start[1] for start in starts if start}) > 1
 
 
 def _tells_classes(way: Naming) -> bool:

@@ -52,7 +52,7 @@ def find_header(
         header = first
     if header:
         return header, header.offset
-    # Opening a serial monitor shows a few stale rows, and then resets the board.
+    # A serial monitor shows a few old rows before the board resets and prints its header.
     for later in islice(top, 50 if numeric > 1 else 0):
         names = len(later.cells) == len(units) and all(map(_NAME.fullmatch, later.cells))
         if names and re.search(rb"[,;\t]", later.text) and not any(map(is_missing, later.cells)):
@@ -65,7 +65,7 @@ def units_in(row: Row, numeric: list[bool]) -> Units | None:
     cells = [cell for cell, number in zip(row, numeric, strict=False) if number]
     cells = [cell for cell in cells if not is_missing(cell)]
     sure = any(map(_UNIT.fullmatch, cells))
-    # One word alone may be a sample that failed, unless its row lacks the label too.
+    # A single word may be a failed reading. It is a unit only if the rest of its row is empty.
     alone = len(cells) < 2 and (all(numeric) or len(cells) < sum(not is_missing(c) for c in row))
     short = cells and not alone and all(re.fullmatch(r"\S{1,10}", cell) for cell in cells)
     if not (sure or short) or any(is_number(cell) or FAILURE.fullmatch(cell) for cell in cells):

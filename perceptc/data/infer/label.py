@@ -89,7 +89,7 @@ def _rivals(table: Table, columns: Columns, last: int) -> list[int]:
         flags = [c for c in others if is_flag(table, c)]
         suspects += flags if before[-len(flags) :] == flags != before else []
     # A label has to do with the readings. That clears a suspect, or makes one of any column.
-    readings = Readings(table, [c for c in columns.chosen if c != last])
+    readings = Readings(table, columns.chosen)
     if readings.differ_by(last):
         suspects = [c for c in suspects if readings.differ_by(c)]
     elif not named:
@@ -119,7 +119,7 @@ def _file_names_are_labels(table: Table, columns: Columns, last: int | None) -> 
         or (c == last and (is_text(table, c) or is_code(table, c)))
         or (not coarse and (not worded or (is_code(table, c) and not is_flag(table, c))))
     ]
-    readings = Readings(table, [c for c in columns.chosen if c not in suspects])
+    readings = Readings(table, [c for c in columns.chosen if c not in candidates])
     by_file = np.unique_inverse(possible_classes(table)[0]).inverse_indices[table.file_of()]
     if not readings.differ_between(by_file):
         if last is not None and last in suspects and readings.differ_by(last):

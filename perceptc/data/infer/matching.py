@@ -26,7 +26,7 @@ class Wanted:
     group_column: str | None = None
     units: tuple[str | None, ...] = ()
     markers: tuple[tuple[float, ...], ...] = ()
-    """Those of each feature."""
+    """For each feature, the readings that mean a missing value."""
     task: Task = "classify"
     label_unit: str | None = None
     open_classes: bool = False
@@ -107,12 +107,12 @@ def _by_position(
     stored = position_of(wanted.label_column)
     width = max([*places, stored or 0]) + 1 if len(places) == len(names) else 0
     if 0 < width <= len(table.names) and set(places) <= set(spare):
-        # Labels in their old place prove the layout, whatever training left out at the end.
+        # If the labels stand where they stood in training, so do the features.
         proven = stored is not None and _holds_labels(table, stored, wanted)
         if proven or (width == len(table.names) and (stored is None or label is not None)):
             return list(places), stored if label is None else label
     told = label is not None
-    # Any numbers may be a regression's targets, so a counter must not make them seem to be there.
+    # A column too many may be a regression's targets, but only if it is not a counter.
     readings = spare if wanted.task == "classify" else _readings(table, spare)
     if not told and len(spare) > len(names) and len(readings) != len(names):
         label = next((c for c in (spare[-1], spare[0]) if _holds_labels(table, c, wanted)), None)

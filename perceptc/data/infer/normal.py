@@ -49,7 +49,7 @@ def states(table: Table, column: int | None, options: Options, training: bool = 
     else:
         name, values = table.names[column], values_of(table, column)
         blank = (values.index[table.used] < 0).any()  # An index of -1 picks the last text.
-        texts, index = values.texts + [""] * bool(blank), values.index
+        texts, index = [*values.texts, ""] if blank else values.texts, values.index
     healthy = [at >= 0 for at in indices_in(normal, texts)] if normal else _healthy(texts, name)
     if not texts or (healthy is None and training and len(texts) == 1):
         return Answers()
@@ -108,7 +108,7 @@ def _file_states(table: Table, normal: list[str], training: bool) -> Naming:
     ways = possible_classes(table)
     if normal:
         return next((way for way in ways if max(indices_in(normal, way)) >= 0), ways[0])
-    # One name for all, as in anomaly/pump.csv, more likely names the project.
+    # A name that all files share, such as the folder of anomaly/*.csv, is no label.
     telling = [way for way in ways if len({*way}) > 1 and _speaks_of_health(way)]
     stems = [" ".join(words(file.source.path.stem)) for file in table.files]
     plain = not training and {*stems} <= _HEALTHY | _FAULTY

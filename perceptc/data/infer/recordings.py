@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from perceptc.data.cells import UNLISTED
 from perceptc.data.infer import names
-from perceptc.data.infer.clocks import IDENTIFIER, MAYBE_IDENTIFIER
+from perceptc.data.infer.clocks import IDENTIFIER, MAYBE_IDENTIFIER, in_one_stretch_each
 from perceptc.data.infer.columns import type_of, why_left_out
 from perceptc.data.infer.values import values_of
 from perceptc.data.spelling import key, quoted
@@ -15,7 +15,6 @@ from perceptc.data.table import Table
 from perceptc.errors import InputError
 
 Indices = NDArray[np.intp]
-_FIRST_ROWS = 1000
 
 
 def by_value(table: Table, column: int) -> Indices:
@@ -32,7 +31,8 @@ def identified(table: Table, unused: Iterable[int]) -> Indices | None:
         ids = _numbered(table.bits(column)[table.used])
         if 0 < ids.max() < len(ids) - 1:  # Otherwise it numbers the rows, or is the same in all.
             both = ids if groups is None else _numbered(groups * (ids.max() + 1) + ids)
-            groups = groups if groups is not None and 2 * both.max() >= len(ids) else both
+            if groups is None or 2 * both.max() < len(ids):  # The groups still have several rows.
+                groups = both
     return groups
 
 
@@ -42,21 +42,16 @@ def numbers_recordings(table: Table, column: int, y: Indices) -> bool:
     Each of its values then fills one stretch of rows, the label holds throughout a stretch, and
     the classes take turns. A reading that only rises would meet each class once.
     """
-    if not _goes_in_stretches(table.bits(column)[:_FIRST_ROWS]):
+    first = table.bits(column)[:1000]
+    if 2 * np.count_nonzero(np.diff(first)) > len(first) or not in_one_stretch_each(first):
         return False
     ids, labels = table.bits(column)[table.used], y[table.used]
     changes = labels[1:] != labels[:-1]
-    if not _goes_in_stretches(ids) or (changes & (ids[1:] == ids[:-1])).any():
+    if (changes & (ids[1:] == ids[:-1])).any() or not in_one_stretch_each(ids):
         return False
     steps = np.diff(table.numbers(column)[table.used])
     counted = np.isnan(steps).all() or np.isin(steps, (0, 1)).mean() > 0.9
     return bool(counted and np.count_nonzero(changes) > max(8, 2 * labels.max()))
-
-
-def _goes_in_stretches(ids: NDArray[np.uint32]) -> bool:
-    """Whether values repeat, and none comes back once another has followed it."""
-    stretches = int(np.count_nonzero(ids[1:] != ids[:-1])) + 1
-    return 2 * stretches <= len(ids) and stretches == len(np.unique_counts(ids).values)
 
 
 def takes(table: Table) -> Indices:
@@ -83,16 +78,13 @@ def starts(table: Table, marks: Iterable[Indices | None]) -> Indices:
 
 
 def in_stretches(groups: Indices | None) -> Indices | None:
-    """The groups, unless their rows take turns, as those of a packet's number or a node do."""
-    return (
-        groups
-        if groups is not None and 2 * np.count_nonzero(np.diff(groups)) < len(groups)
-        else None
-    )
+    """The groups, or None if they change from row to row, as when several nodes take turns."""
+    mixed = groups is None or 2 * np.count_nonzero(np.diff(groups)) >= len(groups)
+    return None if mixed else groups
 
 
 def _identifies(table: Table, column: int) -> bool:
-    """An identifier does, and so does a text that has too many values to be a feature."""
+    """Whether a column is an identifier, or holds too many repeated texts to be a feature."""
     name = table.names[column]
     if not (table.wordy[column] or names.may_name_identifier(name)) or key(name) in names.REMARKS:
         return False

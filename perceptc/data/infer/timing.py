@@ -57,10 +57,10 @@ def read_clock(
     forward = np.sort(some[some > 0])  # A coarse clock stands still between its ticks.
     low, usual, high, top = forward[len(forward) * np.array([25, 50, 75, 95]) // 100]
     longest = usual + max(usual / 2, 4 * (high - low))
-    longest = 2 if (usual, top) == (1, 2) else longest  # As whole milliseconds step at 900 Hz.
+    longest = 2 if (usual, top) == (1, 2) else longest  # Whole milliseconds at 900 Hz.
     if not np.isfinite(longest):
         return None
-    # A sample that only came late is made up for by the next few.
+    # After a late sample the clock catches up within a few steps. After a dropped one it does not.
     late = np.flatnonzero(steps > longest)
     following = np.append(steps, [usual] * _CATCH_UP)[late[:, None] + np.arange(_CATCH_UP + 1)]
     pace = some[(some >= 0) & (some <= longest)].mean()

@@ -23,7 +23,7 @@ def identity(text: str) -> str:
 
     `1.10`, `CO` and `mOhm` stand for themselves: another spelling may be another thing.
     """
-    text = re.sub(r"^'(?=[-+=@])", "", text)  # Put there so that a spreadsheet runs no formula.
+    text = re.sub(r"^'(?=[-+=@])", "", text)  # Undo the escape of a formula.
     if _PLAIN_NUMBER.fullmatch(text):
         padded = re.search(r"\.\d*[1-9]0+$", text)
         return text.lstrip("+") if padded else f"{Decimal(text).normalize() + 0:f}"
@@ -33,7 +33,7 @@ def identity(text: str) -> str:
 
 
 def _likeness(text: str) -> Decimal | str:
-    """What values share that may or may not be one."""
+    """The same for two values that are easy to confuse, such as `CO` and `Co`."""
     return Decimal(text) if _PLAIN_NUMBER.fullmatch(text) else key(text)
 
 
@@ -52,7 +52,7 @@ class Values(Struct, frozen=True, eq=False):
     def numbers(self) -> list[float]:
         return [float(text) for text in self.texts if _PLAIN_NUMBER.fullmatch(text)]
 
-    def vouch(self, table: Table, column: int, settled: bool) -> None:
+    def check_spellings(self, table: Table, column: int, settled: bool) -> None:
         """Note the spellings that were merged. Unless `settled`, ask about those in doubt."""
         name = table.names[column]
         if self.merged:
