@@ -1,6 +1,6 @@
 """Costs and sizes are deterministic, so a change that makes one much worse fails here.
 
-The kernels are assembly, so compilers differ only in the little C around them, which is allowed for.
+The kernels are assembly, so compilers differ only in the little C around them.
 After a change that is worth its price, or a gain, copy the figures from the failure into COUNTS.
 """
 
