@@ -1,6 +1,6 @@
 """Plans the C of a window stage: what its state holds, and what is computed from that."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -10,7 +10,8 @@ import numpy as np
 
 from perceptc.codegen.kernels.portable import Table
 from perceptc.codegen.spelling import int_type, number
-from perceptc.codegen.window_state import Field, Struct
+from perceptc.codegen.window_state import Struct, structs_of
+from perceptc.codegen.window_tables import tables_of
 from perceptc.model.device import DeviceModel
 from perceptc.model.result import Status
 from perceptc.model.window import Window
@@ -158,7 +159,7 @@ class Stage:
 
     @property
     def unrolls_totals(self) -> bool:
-        return not (self.small or self.window.stored) and self.block == 1
+        return not (self.small or self.window.stored or self.arch == "cortex-m4")
 
     @property
     def narrow(self) -> bool:
@@ -229,51 +230,7 @@ class Stage:
 
     @cached_property
     def structs(self) -> list[Struct]:
-        """The state comes last, after the types that it is made of."""
-        window, channels, resonators = self.window, len(self.channels), len(self.resonators)
-        running, ring = not window.stored, not window.stored and window.panes > 1
-        counters = {
-            "next": self.block > 1,
-            "due": running and self.block > 1,
-            "until_end": running,
-            "until_hop": ring,
-            "newest": ring,
-            "to_skip": window.hop > window.length,
-        }
-        names = [*(name for name, needed in counters.items() if needed), *self.flaws]
-        smooths = int(window.smooth > 1)
-        structs = [
-            Struct.of(
-                "NAME_totals_t_",
-                "What one channel's samples add up to.",
-                *(Field(type, name) for name, type in self.totals.items()),
-            ),
-            Struct.of(
-                "NAME_pane_t_",
-                "The running totals over one hop.",
-                Field("NAME_totals_t_", "totals", (channels,), running and bool(self.totals)),
-                Field("NAME_sum_t_", "bands", (resonators,), running),
-            ),
-            Struct.of(
-                "NAME_answer_t_",
-                "What a window gave.",
-                Field("NAME_score_t", "scores", (self.device.model.n_scores,), smooths),
-                Field("int16_t", "result", (), smooths),
-            ),
-            Struct.of(
-                "NAME_state_t",
-                "All that is remembered of one stream. Its members are private.",
-                *(Field(self.counter_type, name) for name in names),
-                *(Field("uint8_t", name, (), smooths) for name in ("n_recent", "latest")),
-                Field("bool", "primed", (), running and self.steps),
-                Field("int16_t", "last", (channels,), running and self.steps),
-                Field("int16_t", "samples", (channels, self.block)),
-                Field("int16_t", "resonators", (resonators, 2), running),
-                Field("NAME_pane_t_", "panes", (window.panes,), running),
-                Field("NAME_answer_t_", "recent", (window.smooth,), smooths),
-            ),
-        ]
-        return [struct for struct in structs if struct.fields]
+        return structs_of(self)
 
     # Tables.
 
@@ -307,27 +264,7 @@ class Stage:
 
     @cached_property
     def tables(self) -> list[Table]:
-        window, read = self.window, self.channels
-        values: dict[str, Sequence[int]] = {
-            "channels": read,
-            "channel_shifts": [window.scales[j].shift for j in read],
-            "channel_offsets": [window.scales[j].offset for j in read],
-            "means": [window.fill(j) for j in read],
-            "optional": [int(window.channels[j].may_be_missing) for j in read],
-        }
-        if self.resonators and not (window.stored or self.unrolls_totals):
-            constants = zip(*map(self.constants, self.resonators), strict=True)
-            values |= dict(zip(("cosines", "sines", "gains"), constants, strict=True))
-            values["resonated"] = [read.index(each.channel) for each in self.resonators]
-        if (spectrum := window.spectrum) and self.has("spectrum"):
-            values |= {
-                "taper": spectrum.taper.tolist(),
-                "twiddles": spectrum.twiddles.astype("<i2").view("<i4").ravel().tolist(),
-                "frame_starts": spectrum.starts(window.length).ravel().tolist(),
-                "band_bins": [len(places) // 2 for places in spectrum.places],
-                "bin_places": [place for places in spectrum.places for place in places],
-            }
-        return [_table(name, each) for name, each in values.items()]
+        return tables_of(self)
 
     def lookup(self, name: str, index: str, item: Callable[..., str], prefix: str) -> str:
         """The C expression of an item of a table. `item` is the macro that reads one from flash."""
@@ -343,13 +280,3 @@ def stages(device: DeviceModel, arch: str, optimize: str | None) -> list[Stage |
         return [None]
     forms = {None: [False, True], "speed": [False], "size": [True]}[optimize]
     return [Stage(device, window, arch, small) for small in forms]
-
-
-def _table(name: str, values: Sequence[int]) -> Table:
-    """One that is constant, or that counts from 0, needs no flash."""
-    stand_in = None
-    if name in ("channels", "resonated") and list(values) == list(range(len(values))):
-        stand_in = "INDEX"
-    elif len(set(values)) == 1 and name != "channels":
-        stand_in = str(values[0]) if values[0] >= 0 else f"({values[0]})"
-    return Table(name, int_type(values), np.array(values), stand_in)

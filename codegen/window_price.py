@@ -95,7 +95,10 @@ def slow_work(stage: Stage) -> list[Counts]:
     if window.stored:
         return [work + _measuring(stage)]
     last = ((window.length - 1) % window.hop) % stage.block + 1
-    return [work + _measuring(stage) + _adding(stage, last, 1), work + _adding(stage, stage.first_due, 1)]
+    return [
+        work + _measuring(stage) + _adding(stage, last, 1),
+        work + _adding(stage, stage.first_due, 1),
+    ]
 
 
 def code(stage: Stage) -> Counts:
@@ -107,6 +110,7 @@ def code(stage: Stage) -> Counts:
     counts.update([f"{form} {total}" for total in _totals(stage)] * copies)
     counts[f"{form} resonator"] = len(stage.resonators) if stage.unrolls_totals else 1
     counts[f"{form} resonator"] *= bool(stage.resonators)
+    counts["varied resonator"] = _varied(stage)
     counts["stored channel"] = channels * window.stored
     counts["pane total"] = len(_totals(stage)) * (window.panes > 1 and not window.stored)
     counts["overlap"] = window.panes > 1
@@ -118,7 +122,7 @@ def code(stage: Stage) -> Counts:
     counts["level"] = stage.uses_levels
     counts["product"] = stage.has("spread", "crest", "rms")
     counts["division"] = window.stored and window.length.bit_count() > 1
-    counts["feature"] = len(stage.measures)
+    counts["stored feature" if window.stored else "feature"] = len(stage.measures)
     counts["rms feature"] = sum(each.kind == "rms" for each in stage.measures.values())
     counts.update(kind for kind in ("rms", "crest", "kurtosis", "spectrum") if stage.has(kind))
     counts["fft stage"] = len(stage.fft_stages) if stage.has("spectrum") else 0
@@ -126,11 +130,13 @@ def code(stage: Stage) -> Counts:
 
 
 def frames(stage: Stage) -> Counts:
-    """What deepens the stack, beside the buffers."""
-    kinds = [kind for kind in ("spread", "crest", "rms", "kurtosis", "spectrum") if stage.has(kind)]
-    more = ["resonator"] * bool(stage.resonators) + ["smooth"] * (stage.window.smooth > 1)
-    wide = ["wide squares"] * ("wide squares" in _totals(stage))
-    return Counter(["calls", _form(stage), *kinds, *more, *wide])
+    """What deepens the stack, beside the buffers. Of the measures, only the deepest counts."""
+    kinds = [kind for kind in ("spectrum", "rms", "crest", "spread", "kurtosis") if stage.has(kind)]
+    counts = Counter(["calls", _form(stage), *kinds[:1]])
+    counts["smooth"] = stage.window.smooth > 1
+    counts["resonator"] = bool(stage.resonators) and not stage.has("spectrum")
+    counts["unrolled channel"] = min(len(stage.channels), 9) * stage.unrolled
+    return +counts
 
 
 def table_bytes(stage: Stage) -> int:
@@ -150,6 +156,8 @@ def buffer_bytes(stage: Stage) -> int:
 
 def _storing(stage: Stage, samples: int) -> Counts:
     work = Counter({"push": samples, f"{_reading(stage)} reading": samples * len(stage.channels)})
+    tables = [t for t in stage.tables if t.name.startswith("channel") and not t.stand_in]
+    work["looked-up scale"] = work["looped reading"] * len(tables)
     for j in stage.channels if stage.arch == "avr" else ():  # It shifts one bit at a time.
         channel, shift = stage.window.channels[j], stage.window.scales[j].shift
         exponent = math.frexp(max(abs(channel.mean), channel.spread / 2))[1] - 1 + shift
@@ -166,10 +174,9 @@ def _adding(stage: Stage, samples: int, blocks: int) -> Counts:
         work[f"{form} {total}"] += samples * channels
     work[f"{form} sample"] = samples * channels * bool(stage.totals)
     work[f"{form} resonator"] = samples * len(stage.resonators)
-    constants = [tuple(stage.constants(each)) for each in stage.resonators]
-    gains = [gain for _, _, gain in constants]
-    if len(set(constants)) > 1 and not stage.unrolls_totals:
-        work[f"{form} varied resonator"] = samples * len(gains)
+    gains = [stage.constants(each)[2] for each in stage.resonators]
+    if _varied(stage):  # A compiler unrolls a loop over two, and then knows their constants.
+        work[f"{form} varied {'pair' if len(gains) == 2 else 'resonator'}"] = samples * len(gains)
     else:
         work["gain bit"] = samples * sum(gain.bit_length() for gain in gains if gain < 2**15)
     work[form] = blocks
@@ -203,6 +210,11 @@ def _measuring(stage: Stage) -> Counts:
         work["band of a frame"] = ffts * spectrum.bands
         work["level"] += kinds["spectrum"] * spectrum.bands
     return +work
+
+
+def _varied(stage: Stage) -> bool:
+    """Whether one copy of the resonator's code has to work for several bands."""
+    return len({each.band for each in stage.resonators}) > 1 and not stage.unrolls_totals
 
 
 def _form(stage: Stage) -> str:

@@ -21,10 +21,10 @@ from perceptc.model.device import DeviceModel
 from perceptc.model.quantise import quantise
 from tests.support.streams import random_windowed
 
-STAGES = 150
+STAGES = 167
 _CHIPS = ("atmega328p", "cortex-m0", "cortex-m4", "rv32", "armv7")
 _RUNNING = ("mean", "spread", "min", "max", "change", "band", "rms", "crest", "tone:5")
-_SPARE = {"cost": 1, "flash": 1.06, "stack": 1.15}  # For stages that were not among these.
+_SPARE = {"cost": 1, "flash": 1.09, "stack": 1.15}  # For stages that were not among these.
 _RUNNER = """
 #include "model.h"
 model_state_t state;

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from perceptc.model import scales
 from perceptc.model.features import Scale
+from perceptc.model.layers import Floats
 from perceptc.model.window import TOP, Indices
 
 _ROOM = 1.5  # In training ranges, at each end.
-_RARE = 0.01  # The share of the windows, at each end, that could hold a glitch.
+_RARE, _RARE_IN_A_CLASS = 0.01, 0.1  # The shares of the windows that could hold a glitch.
 _REACH = 8  # A glitch lies this many usual ranges beyond the usual range.
 _FEWEST_STEPS = 8  # That a quiet window should span,
 _QUIET = 0.1  # where this share of the windows is quieter still.
@@ -24,19 +25,27 @@ def extremes(samples: NDArray[np.float32], begins: Indices, length: int) -> NDAr
     return np.stack([f.reduceat(padded, bounds, axis=1)[:, ::2] for f in (np.fmin, np.fmax)], 1)
 
 
-def covered(lows: NDArray[np.float32], highs: NDArray[np.float32], y: Indices) -> scales.Range:
+def covered(
+    lows: NDArray[np.float32], highs: NDArray[np.float32], y: Indices, panes: int
+) -> scales.Range:
     """The range of one channel over windows of the classes `y`, leaving out glitches.
 
-    What most windows of a class reach is no glitch, however rare the class.
+    One reading lies in up to `panes` windows. What a class often reaches is no glitch, however
+    rare the class.
     """
     known = ~np.isnan(lows)
     ends, y = np.array([-lows[known], highs[known]], np.float64), y[known]
     if not len(y):
         return 0, 0
-    usual = np.sort(ends)[:, max(len(y) - 1 - math.ceil(_RARE * len(y)), len(y) // 2)]
-    for each in np.unique(y):
-        usual = np.maximum(usual, np.quantile(ends[:, y == each], 0.5, axis=1, method="lower"))
-    limit = usual + _REACH * (usual.sum() or np.inf)
+
+    def trimmed(some: Floats, share: float) -> Floats:
+        count = some.shape[1]
+        left_out = min(max(math.ceil(share * count), panes), count // 2)
+        return np.sort(some)[:, count - 1 - left_out]
+
+    by_class = [trimmed(ends[:, y == each], _RARE_IN_A_CLASS) for each in np.unique(y)]
+    usual = np.max([trimmed(ends, _RARE), *by_class], axis=0)
+    limit = usual + _REACH * (usual.sum() if usual.sum() > 0 else np.inf)
     below, above = ends.max(axis=1, where=ends <= limit[:, None], initial=-np.inf)
     return float(-below), float(above)
 

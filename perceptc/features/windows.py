@@ -147,7 +147,10 @@ class _Fitter:
 
     def _ranges_of(self, rows: Indices) -> list[Range]:
         y = np.zeros_like(rows) if self._samples.y is None else self._samples.y[self._begins[rows]]
-        return [ranges.covered(lows[rows], highs[rows], y) for lows, highs in self._extremes]
+        return [
+            ranges.covered(low[rows], high[rows], y, self._blank.panes)
+            for low, high in self._extremes
+        ]
 
     def _channels_of(self, rows: Indices) -> tuple[Feature, ...]:
         """The channels, in which a missing value stands for the mean of the windows at `rows`."""

@@ -73,8 +73,8 @@ def _kind(word: str, window: Window) -> tuple[str, Band | None]:
     if not (found and PERIODS[0] <= period <= PERIODS[1]):
         raise InputError(
             f"There is no window feature {word!r}. Choose from {', '.join(KINDS)}, spectrum:N, "
-            f"logspectrum:N, welch:N, tones, band:P and tone:P, where P is a period of {PERIODS[0]} to "
-            f"{PERIODS[1]} samples, or such a frequency, as in tone:50Hz."
+            f"logspectrum:N, welch:N, tones, band:P and tone:P, where P is a period of "
+            f"{PERIODS[0]} to {PERIODS[1]} samples, or such a frequency, as in tone:50Hz."
         )
     return "band", Band.around(period, QUALITIES[found[1]])
 

@@ -1,4 +1,4 @@
-"""The commands and the sketch of docs/gestures.md, as they stand there, against the simulated sensor."""
+"""The commands and the sketch of docs/gestures.md, against the simulated sensor."""
 
 import json
 import os

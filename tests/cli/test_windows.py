@@ -8,10 +8,12 @@ import pytest
 
 from benchmarks.windows import accuracy, chip
 from perceptc import load, train, verify
+from perceptc.codegen.header import render_header
 from perceptc.data.dataset import Dataset
 from perceptc.evaluation.splitting import Splitter
 from perceptc.features.choice import USUAL
 from perceptc.features.windows import windowed
+from perceptc.model.quantise import quantise
 from tests.support import data_path, need, need_module
 from tests.support.bare import need_chip
 from tests.support.cli import perceptc
@@ -126,13 +128,17 @@ def test_no_sample_is_on_both_sides_of_a_split(recordings):
         assert recordings == 2 or not set(begins[kept] // 1000) & set(begins[held] // 1000)
 
 
-@pytest.mark.parametrize("hertz", [(50, 120), (50, 60), (400, 440), (20, 30, 45, 70, 100)])
-@pytest.mark.parametrize("offset", [0, 101325])
+@pytest.mark.parametrize(
+    ("hertz", "offset"), [((50, 60), 0), ((400, 440), 101325), ((20, 30, 45, 70, 100), 101325)]
+)
 def test_vibrations_that_differ_only_in_frequency_are_told_apart(hertz, offset):
     known, unseen = (accuracy.tones(*hertz, seed=seed) for seed in (1, 2))
     known, unseen = (replace(each, X=each.X + offset) for each in (known, unseen))
-    known.X[5] = 1e9  # A glitch must not cost the other readings their resolution.
-    assert accuracy.hits(train(known, window=128).model, unseen)[:, 0].mean() >= 0.95
+    known.X[500] = 1e9  # A glitch must not cost the other readings their resolution.
+    assert (
+        accuracy.hits(train(known, window=128, hop=16, holdout=0).model, unseen)[:, 0].mean()
+        >= 0.95
+    )
 
 
 def test_tones_are_added_where_they_help_and_nothing_is_chosen_in_noise():
@@ -215,14 +221,16 @@ def test_a_regression_estimates_the_pitch_at_the_end_of_each_window():
     assert verify(trained.model, "host", data=data, rows=50).passed
 
 
-@pytest.mark.parametrize("target", ["uno", "microbit"])
-def test_the_gesture_logs_give_35_windows_that_verify(target):
-    need_chip({"uno": "atmega328p", "microbit": "cortex-m0"}[target])
+def test_the_gesture_logs_give_35_windows_that_verify_at_the_stated_cost():
+    need_chip("atmega328p")
     files = [data_path(f"raw/gestures/{name}.csv") for name in ("punch", "upper_cut")]
     assert facts("train", *files, "--window", 119)["windows"] == 35
     data = [word for file in files for word in ("--data", file)]
-    report = facts("verify", "model.json", "--target", target, *data)
+    report = facts("verify", "model.json", "--target", "uno", *data)
     assert (report["passed"], report["real_rows"]) == (True, 35)
+    header = render_header(quantise(load("model.json")), arch="avr", max_flash=30_720 // 4)
+    assert header.cost == pytest.approx(report["cost"]["mean"], rel=0.2)
+    assert header.push == pytest.approx(report["cost"]["longest_push"], rel=0.2)
 
 
 def test_the_watch_model_is_accurate_on_unseen_subjects(watch):

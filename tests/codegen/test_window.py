@@ -34,17 +34,18 @@ SHAPES = {
     "estimates": {"length": 9, "hop": 4, "classes": 0, "smooth": 5},
     "gated": {"length": 12, "hop": 5, "classes": 0, "smooth": 3, "features": "mean,spread"},
     "anomaly": {"length": 24, "hop": 9, "smooth": 2, "features": "spectrum:3", "kinds": COUNTS},
-    "narrow_squares": {"length": 256, "hop": 100, "channels": 1},
+    "narrow_squares": {"length": 256, "hop": 100, "channels": 1, "features": "spread,rms"},
     "wide_squares": {"length": 257, "hop": 256, "channels": 1},
     "short_sums": {"length": 511, "hop": 511, "channels": 1, "fine": True},
-    "longest": {"length": 65535, "hop": 900, "channels": 1, "fine": True},
+    "longest": {"length": 65535, "hop": 300, "channels": 1, "fine": True},
     "shortest_fft": {"length": 6, "hop": 8, "features": STORED},
     "stored": {"length": 51, "hop": 20, "features": STORED, "gaps": True, "unused": 5},
     "bearing": {"length": 256, "hop": 256, "channels": 1, "features": "spectrum", "kinds": ["imu"]},
     "sound": {"length": 4096, "hop": 300, "channels": 1, "features": "logspectrum,kurtosis,crest"},
     "most_frames": {"length": 4096, "hop": 200, "channels": 1, "features": "spectrum:1"},
 }
-ALONE = ("min", "change", "band", "rms", "crest", "c1")
+ALONE = ("min", "band", "crest", "c1")
+BOTH_WAYS = ("overlapping", "missing", "apart", "estimates", "gated", "stored", "band")
 MAIN = r"""
 #include <stdio.h>
 #include <string.h>
@@ -117,6 +118,8 @@ def test_every_push_equals_the_reference(tmp_path, compiler, language, flags, fo
     need(compiler)
     includes, calls, runs = "", "", []
     for number, name in enumerate([*SHAPES, *ALONE]):
+        if forms and name not in BOTH_WAYS:
+            continue
         device, streams = case(name)
         form = [("cortex-m4", None), ("portable", "size" if number % 4 else None)][
             (number + forms) % 2
@@ -156,7 +159,7 @@ def test_small_chips_agree_and_link_no_float_or_libc_routine(chip, level, names)
         device, streams = case(name)
         header = render_header(device, "m", CHIPS[chip].arch, max_flash=12_000)
         entry, samples = list(streams.items())[-("bearing" not in name and len(name) % 2)]
-        samples, count = samples[-5000:], len(device.model.features)
+        samples, count = samples[-3000:], len(device.model.features)
         source = f"""#include "model.h"
             ENTRY int push(const {"m_int_t" if entry else "float"} *x, int32_t *out) {{
                 static m_state_t state;

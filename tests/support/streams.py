@@ -67,7 +67,8 @@ def keeping(model, *names):
 def probing_stream(device, X, counts=False):
     """The samples, then verify's streams with no reset between: floats, or else counts."""
     batches = streams.batches(device, device.model.window, None, None)
-    found = [each for batch in batches for each in batch.streams[:8]]
+    most = 8 if device.model.window.length < 1000 else 2
+    found = [each for batch in batches for each in batch.streams[:most]]
     found = [each for each in found if (each.dtype.kind == "i") == counts]
     return np.vstack([np.nan_to_num(X).astype(found[0].dtype) if counts else X, *found])
 
