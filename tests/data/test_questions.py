@@ -61,6 +61,11 @@ def test_the_readings_show_whether_another_column_may_be_the_label(read, name, o
         read(csv_text(**{name: other}, a=A + 20 * (N % 3), b=B, ripe=FLAG))
 
 
+def test_many_coarse_readings_are_no_rivals(read):
+    pixels = {f"p{n}": np.clip((A + n) // 4 - 10, 0, 7).astype(int) for n in range(8)}
+    assert read(csv_text(**pixels, ripe=FLAG)).label_column == "ripe"
+
+
 def test_the_readings_show_whether_the_file_names_may_be_the_label(file):
     def read(**columns):
         return read_training([file(csv_text(**columns), f"{name}.csv") for name in ("ann", "bob")])

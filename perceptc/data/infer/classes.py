@@ -68,7 +68,9 @@ class Readings:
 
     def related(self, columns: list[int]) -> list[int]:
         """Those of some columns that hold few values, by which the readings differ."""
-        return [c for c in columns if self._table.variety(c) <= FEW and self.differ_by(c)]
+        codes = [c for c in columns if self._table.variety(c) <= FEW]
+        coarse = len(codes) > 6  # So many are readings themselves, as pixels are.
+        return [] if coarse else [c for c in codes if self.differ_by(c)]
 
     def differ_by(self, column: int) -> bool:
         return self.differ_between(self._table.bits(column), column)
