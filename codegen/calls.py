@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from perceptc.codegen.jobs import ChainRequest, Request, q_bytes, zero_rows
 from perceptc.codegen.kernels.base import Architecture, Job, Kernel
+from perceptc.codegen.kernels.compiled import Work
 
 
 class Buffer(NamedTuple):
@@ -76,6 +77,14 @@ def printed(
         first = joiner.first(jobs[:cut], request)
         functions += [first, joiner.both(first, functions[0], jobs[0])]
     return Printed(request.name, kernels, tuple(functions), joiner.inputs)
+
+
+def call_work(kernels: Sequence[Kernel]) -> Work:
+    """The C that calls kernels, and tests what they return."""
+    work = Work()
+    for kernel in kernels:
+        work.add("checked call" if kernel.job.returns_bool else "call")
+    return work
 
 
 class _Joiner:

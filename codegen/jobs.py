@@ -11,7 +11,7 @@ from perceptc.codegen.kernels.base import Architecture, Input, Job, Relu, Source
 from perceptc.model import arithmetic
 from perceptc.model.chain import Chain, DeviceLayer
 from perceptc.model.device import IntType
-from perceptc.model.features import Feature
+from perceptc.model.features import Feature, plausible_rows
 from perceptc.model.formats import Format
 
 Split = tuple[Job, ...]
@@ -170,10 +170,6 @@ def _computed(last: DeviceLayer) -> DeviceLayer:
 
 def _typical_inputs(chain: Chain, features: Sequence[Feature]) -> list[NDArray[Any]]:
     """For each layer, and each of its inputs, the values in rows like the training rows."""
-    facts = np.array([(f.mean, f.spread, f.low, f.high, f.whole) for f in features]).T
-    mean, spread, low, high, whole = facts
-    rng = np.random.default_rng(0)
-    rows = rng.normal(mean, spread, (_TYPICAL_ROWS, len(features))).clip(low, high)
-    rows = np.where(whole, np.rint(rows), rows)
+    rows = plausible_rows(features, _TYPICAL_ROWS)
     starts = (replace(chain, layers=chain.layers[: n + 1]) for n in range(len(chain.layers)))
     return [arithmetic.forward(start, features, rows).last_inputs.T for start in starts]

@@ -1,15 +1,55 @@
 """The price of the C around a model's chain: preparing a row, and picking the answer."""
 
 from perceptc.codegen.kernels.base import Architecture
+from perceptc.codegen.kernels.compiled import Price, Work
 from perceptc.model.device import DeviceModel
 
+MOST_UNROLLED_SCORES = 32
 
-def overhead(device: DeviceModel, chip: Architecture) -> tuple[int, int, int]:
-    """What one entry costs beside its kernels, and its bytes of flash and of stack."""
-    n_features, n_scores = len(device.model.features), device.model.n_scores
-    patched = len(device.fills) + len(device.chain.centres)
-    steps = 5 * n_scores + 8 * n_features * bool(patched)
-    code = 16 + 30 * bool(patched) + 5 * min(n_scores, 32)
-    flash = round(code * chip.step_bytes) + 6 * patched
-    flash += round(0.4 * chip.float_bytes) if device.chain.centres else 0
-    return round(steps * chip.step_cost), flash, 24 + 4 * n_scores + 4 * n_features * bool(patched)
+
+def overhead(device: DeviceModel, chip: Architecture, unrolled: bool = True) -> Price:
+    """What an entry takes beside its kernels. If those are `unrolled`, so is its search."""
+    return entry_work(device, unrolled).price(chip.priced_as)
+
+
+def entry_work(device: DeviceModel, unrolled: bool) -> Work:
+    work = Work(buffers=4 * device.model.n_scores)
+    work.add("entry")
+    if not device.fixed:
+        work.add("float library")
+    _prepare(work, device)
+    _answer(work, device, unrolled)
+    return work
+
+
+def _prepare(work: Work, device: DeviceModel) -> None:
+    width, centres = len(device.model.features), device.chain.centres
+    if device.fills or device.markers:
+        work.add("copy", width)
+        work.add("marker", width * len(device.markers))
+        work.copies["marker"] = len(device.markers)
+    if device.fills:
+        work.add("fill", len(device.fills))
+    if centres:
+        work.add("copy", width)
+        work.add("centre", len(centres))
+    if device.fills or device.markers or centres:
+        work.buffers += 4 * width
+        work.tables += (4 + (1 if width < 256 else 2)) * (len(device.fills) + len(centres))
+    if device.int_type and not device.reads_integers:
+        work.add("float from count" if device.fixed else "cast", 0)
+        work.buffers += 4 * width
+
+
+def _answer(work: Work, device: DeviceModel, unrolled: bool) -> None:
+    model, kind = device.model, "" if device.fixed else "float "
+    if device.chain.output:
+        work.add("value")
+    elif model.head.template == "vote":
+        work.add(f"{kind}vote", model.n_scores)
+        work.buffers += 4 * len(model.classes)
+    elif model.n_scores > 1:
+        unrolled = unrolled and model.n_scores <= MOST_UNROLLED_SCORES
+        work.add(f"{kind}search")
+        piece = f"{'unrolled ' * unrolled}{kind}comparison"
+        work.add(piece, model.n_scores - 1, unrolled=unrolled)

@@ -7,13 +7,12 @@ from itertools import product
 from math import inf
 from typing import Literal, NamedTuple
 
-from perceptc.codegen.calls import Printed, printed
+from perceptc.codegen.calls import Printed, call_work, printed
 from perceptc.codegen.jobs import ChainJobs, LayerRequest, Request, Split, lone_splits
 from perceptc.codegen.kernels import portable
 from perceptc.codegen.kernels.base import Architecture, Job, Kernel
 
 Optimize = Literal["speed", "size"]
-_CALL_STEPS = 5  # To pass two addresses, call, and test the result.
 _MOST_CANDIDATES = 200
 
 
@@ -93,8 +92,6 @@ def choose(
 
 
 def _planned(requests: Sequence[Request], chip: Architecture, budget: float) -> Plan:
-    library = chip.float_bytes if any(each.format == "float32" for each in requests) else 0
-    budget -= library
     layers = [_options(request, chip, budget) for request in requests]
     best = _fastest([options for chain in layers for options in chain], budget)
     taken = iter(best.options)
@@ -102,7 +99,7 @@ def _planned(requests: Sequence[Request], chip: Architecture, budget: float) -> 
         printed(request, chip, [next(taken).entries for _ in chain])
         for request, chain in zip(requests, layers, strict=True)
     ]
-    return Plan(chip, tuple(chains), best.cost, best.flash + library)
+    return Plan(chip, tuple(chains), best.cost, best.flash)
 
 
 def _fastest(layers: Sequence[Sequence[_Option]], budget: float) -> _Candidate:
@@ -144,9 +141,9 @@ def _options(request: Request, chip: Architecture, budget: float) -> list[list[_
 
 
 def _priced(kernels: tuple[Kernel, ...], chip: Architecture) -> _Option:
-    steps = _CALL_STEPS * len(kernels)
-    flash = round(steps * chip.step_bytes) + sum(kernel.flash for kernel in kernels)
-    cost = round(steps * chip.step_cost) + sum(kernel.cost for kernel in kernels)
+    calls = call_work(kernels).price(chip.priced_as)
+    flash = calls.flash + sum(kernel.flash for kernel in kernels)
+    cost = calls.cost + sum(kernel.cost for kernel in kernels)
     return _Option(flash, cost, (kernels,))
 
 

@@ -174,9 +174,8 @@ class Architecture:
     includes: tuple[str, ...] = ()
     supplants: bool = False
     """Wherever it has a kernel, that beats portable C in both time and flash."""
+    priced_as: Literal["AVR", "Cortex-M0", "Cortex-M4", "RV32"] = "RV32"
+    """The chip whose measured prices of compiled C stand for this one's."""
     step_cost: float = 1
-    """The cost and the bytes of one 32-bit operation in compiled C."""
+    """Roughly the cost and the bytes of one 32-bit operation, in C that has no measured price."""
     step_bytes: float = 3
-    float_cost: int = 160
-    """The cost of a float multiply and add, and the bytes of library that it links."""
-    float_bytes: int = 2000

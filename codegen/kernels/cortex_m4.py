@@ -201,6 +201,5 @@ ARCHITECTURE = Architecture(
     q_bytes=2,
     q_lanes=4,
     step_cost=0.8,
-    float_cost=0,
-    float_bytes=0,
+    priced_as="Cortex-M4",
 )

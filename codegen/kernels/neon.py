@@ -81,6 +81,5 @@ ARCHITECTURE = Architecture(
     includes=("arm_neon.h",),
     step_cost=0.7,
     step_bytes=4,
-    float_cost=0,
-    float_bytes=0,
+    priced_as="Cortex-M4",
 )

@@ -1,6 +1,6 @@
 """Kernels in plain C, for every chip and compiler: looped over tables, or unrolled."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from perceptc.codegen import spelling
 from perceptc.codegen.kernels.base import Architecture, Job, Kernel
+from perceptc.codegen.kernels.compiled import Work
 
 ARCHITECTURE = Architecture("portable C")
 _MOST_UNROLLED = 4096  # Products. Past this, a C compiler takes too long.
@@ -37,37 +38,56 @@ def positions(job: Job) -> Table:
 
 def kernels(job: Job, chip: Architecture) -> Iterator[Kernel]:
     """Both forms of the job, priced for `chip`."""
-    soft_float = not job.fixed and chip.float_cost > 0
-    float_cost = job.products * chip.float_cost * soft_float
-    stack = 72 if soft_float else 32
-    per_reading = 20 if job.source == "float" else 7
-    finish = 6 if job.relu or job.checks_finite else 0
-
     if not job.conversions or job.rows <= 1:  # A loop converts and multiplies only for one sum.
         tables = _tables(job)
-        steps = 6 + job.conversions * (per_reading + 4) + job.products * 8 + job.rows * 8
-        steps += job.outputs * (finish + 3 * (job.source == "sums"))
-        code = 10 + bool(job.conversions) * 2 * per_reading + bool(job.rows) * 16 + finish
-        flash = round(code * chip.step_bytes) + sum(table.size for table in tables)
-        cost = round(steps * chip.step_cost) + float_cost
+        printed = [table for table in tables if not table.stand_in]
         values = {
             **{table.name: table for table in tables},
-            "tables": [table for table in tables if not table.stand_in],
+            "tables": printed,
             "too_large_for_avr": any(table.size >= 2**15 for table in tables),
         }
-        yield Kernel(job, "portable/loop", cost, flash, stack, values, unrolled=False)
+        work = _work(job, unrolled=False)
+        work.tables = sum(table.size for table in printed)
+        for table in printed:
+            if table.name in ("positions", "shifts", "offsets"):
+                work.add("look-up", max(job.products, len(job.inputs)))
+        yield _kernel(job, "loop", work, chip, values)
 
+    soft_float = not job.fixed and chip.priced_as != "Cortex-M4"
     most = _MOST_UNROLLED_CALLS if soft_float else _MOST_UNROLLED
     fits = job.products + 8 * job.conversions <= most and (not job.conversions or job.rows <= 2)
     if fits and job.source != "sums":
-        steps = 4 + job.conversions * per_reading + job.products * 4 + job.rows * (3 + finish)
-        rarely_run = job.conversions * per_reading // 2
-        calls = 0 if job.fixed else job.products * (6 if soft_float else 2)
-        flash = round((steps + rarely_run + calls) * chip.step_bytes)
-        spills = 4 * len(job.inputs) * (job.rows > 1 and not job.conversions)
-        cost = round(steps * chip.step_cost) + float_cost
+        work = _work(job, unrolled=True)
+        if job.rows > 1 and not job.conversions:  # A compiler may keep every input on the stack.
+            work.buffers = 4 * len(job.inputs)
         template = "convert" if job.conversions else "fixed" if job.fixed else "float"
-        yield Kernel(job, f"portable/{template}", cost, flash, stack + 16 + spills)
+        yield _kernel(job, template, work, chip, {})
+
+
+def _kernel(
+    job: Job, template: str, work: Work, chip: Architecture, values: Mapping[str, object]
+) -> Kernel:
+    price, values = work.price(chip.priced_as), {**values, "work": work}
+    return Kernel(job, f"portable/{template}", *price, values, unrolled=template != "loop")
+
+
+def _work(job: Job, unrolled: bool) -> Work:
+    work, kind = Work(), "" if job.fixed else "float "
+    form = "unrolled " if unrolled else ""
+
+    def add(piece: str, times: int) -> None:
+        if times:
+            work.add(form + piece, times, unrolled=unrolled)
+
+    work.add(f"{form}kernel")
+    add("reading" if job.reads_floats else "count", job.conversions)
+    add(f"{kind}product", job.products)
+    add(f"{kind}sum", job.rows)
+    add("finite", job.outputs * job.checks_finite)
+    add(f"{kind}ReLU", job.outputs * bool(job.relu))
+    if not job.fixed:  # A library multiplies and adds 0 much faster than other numbers.
+        work.add("product not 0", job.rows * sum(1 - each.zero_share for each in job.inputs))
+    return work
 
 
 def _tables(job: Job) -> list[Table]:

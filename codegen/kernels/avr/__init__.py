@@ -53,6 +53,5 @@ ARCHITECTURE = Architecture(
     supplants=True,
     step_cost=5,
     step_bytes=5,
-    float_cost=250,
-    float_bytes=620,
+    priced_as="AVR",
 )

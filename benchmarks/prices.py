@@ -1,0 +1,165 @@
+"""Measures what compiled C costs on each chip, and writes `codegen/kernels/prices.py`.
+
+    python -m benchmarks.prices
+
+It builds random models in every format and form, and fits a price to each piece of C in them.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import linprog, nnls
+
+from benchmarks.bare.chips import CHIPS
+from benchmarks.bare.program import build
+from perceptc.codegen import header, plan
+from perceptc.codegen.calls import call_work
+from perceptc.codegen.kernels import architecture, prices
+from perceptc.codegen.kernels.compiled import Work
+from perceptc.codegen.overhead import entry_work
+from perceptc.model.device import DeviceModel
+from perceptc.model.features import plausible_rows
+from perceptc.model.formats import FORMATS
+from perceptc.model.quantise import quantise
+from tests.support.models import COUNTS, KINDS, random_model
+
+MEASURED = ("atmega2560", "cortex-m0", "cortex-m4", "rv32")
+_MODELS = 72
+_SPARE = 1.04  # For headers unlike any of those measured.
+_HEAD = '''"""For each piece of compiled C: its cost, and its bytes of flash and of stack.
+
+Written by `python -m benchmarks.prices`.
+"""
+
+PRICES: dict[str, dict[str, tuple[float, float, float]]] = {
+'''
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One entry of one header."""
+
+    work: Work
+    counted: tuple[float, float, float]
+    """The cost, flash and stack of its assembly, tables and buffers."""
+    measured: tuple[float, float, float]
+
+
+def any_device(seed: int) -> DeviceModel:
+    """A model of any shape, with any head, in any format."""
+    rng = np.random.default_rng(seed)
+    features = int(rng.choice([2, 4, 7, 13, 24, 40]))
+    model, _ = random_model(
+        seed,
+        features,
+        classes := int(rng.choice([0, 2, 2, 3, 5, 10])),
+        kinds=[KINDS, KINDS[:2], COUNTS][rng.integers(3)],
+        hidden=[0, 0, 0, 3, 12, (8, 5)][rng.integers(6)],
+        vote=2 < classes < 10 and rng.random() < 0.3,
+        gaps=int(rng.random() < 0.25),
+        unused=int(rng.random() < 0.3),
+        markers=(-999.0,) * (rng.random() < 0.15),
+    )
+    return quantise(model, FORMATS[seed % 3], force=True)
+
+
+def measure(device: DeviceModel, text: str, chip: str, suffix: str = "") -> tuple[float, int, int]:
+    """An entry's cost as `verify` builds it, and the most flash and stack that it takes alone."""
+    rows = plausible_rows(device.model.features, 12)
+    rows = np.nan_to_num(rows).astype(device.int_type) if suffix and device.int_type else rows
+    type = "m_int_t" if suffix else "float"
+    call = "predict{}(x)" if device.model.classes else "estimate{}(x, out)"
+    alone = f'#include "m.h"\nENTRY int f(const {type} *x, float *out)'
+    alone += f" {{ return m_{call.format(suffix)}; }}\n"
+    scores = f"ENTRY int g(const {type} *x, m_score_t *out) {{ return m_scores{suffix}(x, out); }}"
+    programs = [build(chip, alone, {"m.h": text}, flags=[level]) for level in ("-Os", "-O2")]
+    level = "-Os" if CHIPS[chip].arch == "avr" else "-O2"
+    programs.append(build(chip, alone + scores, {"m.h": text}, flags=[level]))
+    calls = [program.call("f", rows, 1) for program in programs]
+    flash = max(program.flash for program in programs[:2])
+    return float(calls[-1].costs.mean()), flash, max(each.stack for each in calls)
+
+
+def samples(chip: str) -> Iterator[Sample]:
+    arch = architecture(CHIPS[chip].arch)
+    for seed, optimize in product(range(_MODELS), ("size", "speed")):
+        device = any_device(seed)
+        # Portable C must be priced even where a chip's own kernels beat it.
+        bare = (
+            replace(arch, kernels=lambda job: ()) if seed % 4 == 3 and not arch.supplants else arch
+        )
+        with (
+            patch.object(header, "architecture", return_value=bare),
+            patch.object(header, "choose", wraps=plan.choose) as choose,
+        ):
+            text = header.render_header(device, "m", optimize=optimize).text  # type: ignore[arg-type]
+        chosen = plan.choose(*choose.call_args.args)
+        for suffix in ("", "_int")[: 1 + bool(device.int_type)]:
+            yield _sample(device, chosen, suffix, measure(device, text, chip, suffix))
+
+
+def _sample(
+    device: DeviceModel, chosen: plan.Plan, suffix: str, measured: tuple[float, int, int]
+) -> Sample:
+    [chain] = chosen.chains
+    functions = {function.name: function for function in chain.functions}
+    called = {call.name for call in functions.get(f"run{suffix}", functions["run"]).calls}
+    kernels = [kernel for kernel in chain.kernels if kernel.job.name in called]
+    total = entry_work(device, chosen.unrolled)
+    own = [kernel for kernel in kernels if not kernel.portable]
+    works = [work for kernel in kernels if isinstance(work := kernel.values.get("work"), Work)]
+    for work in (call_work(kernels), *works):
+        total.runs += work.runs
+        total.copies += work.copies
+        total.tables += work.tables
+    deepest = max([kernel.stack for kernel in own] + [work.buffers for work in works])
+    flash = total.tables + sum(kernel.flash for kernel in own)
+    counted = sum(k.cost for k in own), flash, total.buffers + chain.buffer_bytes + deepest
+    return Sample(total, counted, (0, *measured[1:]) if suffix else measured)
+
+
+def fit(found: Sequence[Sample], pieces: Sequence[str]) -> NDArray[np.float64]:
+    """A cost, flash and stack for each piece."""
+    runs = np.array([[each.work.runs[piece] for piece in pieces] for each in found], float)
+    copies = np.array([[each.work.copies[piece] for piece in pieces] for each in found], float)
+    measured = np.array([each.measured for each in found], float)
+    rest = measured - [each.counted for each in found]
+    timed = measured[:, 0] > 0  # The integer entry's cost is never shown.
+    costs, _ = nnls(runs[timed] / measured[timed, :1], rest[timed, 0] / measured[timed, 0])
+    flash = _least_cover(copies, rest[:, 1], measured[:, 1])
+    # Kernels run one after another, so only the pieces around them add up on the stack.
+    around = [piece in _AROUND for piece in pieces]
+    stack = _least_cover(copies * around, rest[:, 2], measured[:, 2] + 32) * around
+    return np.column_stack([costs, flash * _SPARE, stack * _SPARE])
+
+
+_AROUND = ("entry", "float library", "copy", "centre", "value", "cast", "float from count")
+
+
+def _least_cover(
+    counts: NDArray[np.float64], needed: NDArray[np.float64], sizes: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """The prices with the least relative excess for which `counts @ prices >= needed`."""
+    return np.asarray(linprog((counts / sizes[:, None]).sum(axis=0) + 1e-9, -counts, -needed).x)
+
+
+def write(found: dict[str, list[Sample]]) -> None:
+    pieces = sorted(
+        {piece for some in found.values() for each in some for piece in each.work.copies}
+    )
+    text = _HEAD
+    for chip, some in found.items():
+        text += f'    "{architecture(CHIPS[chip].arch).priced_as}": {{\n'
+        for piece, (cost, flash, stack) in zip(pieces, fit(some, pieces), strict=True):
+            text += f'        "{piece}": ({cost:.1f}, {np.ceil(flash * 10) / 10}, {np.ceil(stack):.0f}),\n'
+        text += "    },\n"
+    Path(prices.__file__).write_text(text + "}\n")
+
+
+if __name__ == "__main__":
+    write({chip: list(samples(chip)) for chip in MEASURED})
