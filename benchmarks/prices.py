@@ -30,7 +30,7 @@ from tests.support.models import COUNTS, KINDS, random_model
 
 MEASURED = ("atmega2560", "cortex-m0", "cortex-m4", "rv32")
 _MODELS = 72
-_SPARE = 1.04  # For headers unlike any of those measured.
+_SPARE = 1.08  # For headers unlike any of those measured.
 _HEAD = '''"""For each piece of compiled C: its cost, and its bytes of flash and of stack.
 
 Written by `python -m benchmarks.prices`.
@@ -45,6 +45,8 @@ class Sample:
     """One entry of one header."""
 
     work: Work
+    usual: bool
+    """It is not portable C that was forced on a chip with kernels of its own."""
     counted: tuple[float, float, float]
     """The cost, flash and stack of its assembly, tables and buffers."""
     measured: tuple[float, float, float]
@@ -73,13 +75,18 @@ def measure(device: DeviceModel, text: str, chip: str, suffix: str = "") -> tupl
     rows = plausible_rows(device.model.features, 12)
     rows = np.nan_to_num(rows).astype(device.int_type) if suffix and device.int_type else rows
     type = "m_int_t" if suffix else "float"
-    call = "predict{}(x)" if device.model.classes else "estimate{}(x, out)"
-    alone = f'#include "m.h"\nENTRY int f(const {type} *x, float *out)'
-    alone += f" {{ return m_{call.format(suffix)}; }}\n"
-    scores = f"ENTRY int g(const {type} *x, m_score_t *out) {{ return m_scores{suffix}(x, out); }}"
+    function = f"m_{'predict' if device.model.classes else 'estimate'}{suffix}"
+    arguments = "(x)" if device.model.classes else "(x, out)"
+    start = f'#include "m.h"\nENTRY int f(const {type} *x, float *out)'
+    alone = f"{start} {{ return {function}{arguments}; }}\n"
+    verified = (
+        f"{start} {{ __typeof__({function}) *volatile timed = {function};"
+        f" return *(volatile int *)out = timed{arguments}; }}\n"
+        f"ENTRY int g(const {type} *x, m_score_t *out) {{ return m_scores{suffix}(x, out); }}"
+    )
     programs = [build(chip, alone, {"m.h": text}, flags=[level]) for level in ("-Os", "-O2")]
     level = "-Os" if CHIPS[chip].arch == "avr" else "-O2"
-    programs.append(build(chip, alone + scores, {"m.h": text}, flags=[level]))
+    programs.append(build(chip, verified, {"m.h": text}, flags=[level]))
     calls = [program.call("f", rows, 1) for program in programs]
     flash = max(program.flash for program in programs[:2])
     return float(calls[-1].costs.mean()), flash, max(each.stack for each in calls)
@@ -91,7 +98,7 @@ def samples(chip: str) -> Iterator[Sample]:
         device = any_device(seed)
         # Portable C must be priced even where a chip's own kernels beat it.
         bare = (
-            replace(arch, kernels=lambda job: ()) if seed % 4 == 3 and not arch.supplants else arch
+            replace(arch, kernels=lambda job: ()) if seed % 7 == 3 and not arch.supplants else arch
         )
         with (
             patch.object(header, "architecture", return_value=bare),
@@ -100,7 +107,8 @@ def samples(chip: str) -> Iterator[Sample]:
             text = header.render_header(device, "m", optimize=optimize).text  # type: ignore[arg-type]
         chosen = plan.choose(*choose.call_args.args)
         for suffix in ("", "_int")[: 1 + bool(device.int_type)]:
-            yield _sample(device, chosen, suffix, measure(device, text, chip, suffix))
+            sample = _sample(device, chosen, suffix, measure(device, text, chip, suffix))
+            yield replace(sample, usual=bare is arch)
 
 
 def _sample(
@@ -120,7 +128,7 @@ def _sample(
     deepest = max([kernel.stack for kernel in own] + [work.buffers for work in works])
     flash = total.tables + sum(kernel.flash for kernel in own)
     counted = sum(k.cost for k in own), flash, total.buffers + chain.buffer_bytes + deepest
-    return Sample(total, counted, (0, *measured[1:]) if suffix else measured)
+    return Sample(total, True, counted, (0, *measured[1:]) if suffix else measured)
 
 
 def fit(found: Sequence[Sample], pieces: Sequence[str]) -> NDArray[np.float64]:
@@ -130,11 +138,13 @@ def fit(found: Sequence[Sample], pieces: Sequence[str]) -> NDArray[np.float64]:
     measured = np.array([each.measured for each in found], float)
     rest = measured - [each.counted for each in found]
     timed = measured[:, 0] > 0  # The integer entry's cost is never shown.
-    costs, _ = nnls(runs[timed] / measured[timed, :1], rest[timed, 0] / measured[timed, 0])
+    weights = np.where([each.usual for each in found], 1, 0.2)[timed] / measured[timed, 0]
+    costs, _ = nnls(runs[timed] * weights[:, None], rest[timed, 0] * weights)
     flash = _least_cover(copies, rest[:, 1], measured[:, 1])
     # Kernels run one after another, so only the pieces around them add up on the stack.
     around = [piece in _AROUND for piece in pieces]
-    stack = _least_cover(copies * around, rest[:, 2], measured[:, 2] + 32) * around
+    usual = [each.usual for each in found]
+    stack = _least_cover(copies[usual] * around, rest[usual, 2], measured[usual, 2] + 32) * around
     return np.column_stack([costs, flash * _SPARE, stack * _SPARE])
 
 
@@ -156,7 +166,7 @@ def write(found: dict[str, list[Sample]]) -> None:
     for chip, some in found.items():
         text += f'    "{architecture(CHIPS[chip].arch).priced_as}": {{\n'
         for piece, (cost, flash, stack) in zip(pieces, fit(some, pieces), strict=True):
-            text += f'        "{piece}": ({cost:.1f}, {np.ceil(flash * 10) / 10}, {np.ceil(stack):.0f}),\n'
+            text += f'        "{piece}": ({cost:.1f}, {flash:.1f}, {np.ceil(stack):.0f}),\n'
         text += "    },\n"
     Path(prices.__file__).write_text(text + "}\n")
 

@@ -16,7 +16,7 @@ from perceptc.model.formats import Format
 
 Split = tuple[Job, ...]
 """Jobs that together do one layer, in the order that they run."""
-_TYPICAL_ROWS = 64
+_TYPICAL_ROWS = 48  # Of each of two distributions.
 
 
 @dataclass(frozen=True, eq=False)
@@ -170,6 +170,23 @@ def _computed(last: DeviceLayer) -> DeviceLayer:
 
 def _typical_inputs(chain: Chain, features: Sequence[Feature]) -> list[NDArray[Any]]:
     """For each layer, and each of its inputs, the values in rows like the training rows."""
-    rows = plausible_rows(features, _TYPICAL_ROWS)
-    starts = (replace(chain, layers=chain.layers[: n + 1]) for n in range(len(chain.layers)))
-    return [arithmetic.forward(start, features, rows).last_inputs.T for start in starts]
+    rows = np.vstack([plausible_rows(features, _TYPICAL_ROWS), _skewed_rows(features)])
+    found = []
+    for n, layer in enumerate(chain.layers):
+        start = replace(chain, layers=chain.layers[: n + 1])
+        _, valid, inputs = arithmetic.forward(start, features, rows)
+        found.append((inputs[valid] if valid.any() else np.full_like(inputs, layer.top or 1)).T)
+    return found
+
+
+def _skewed_rows(features: Sequence[Feature]) -> NDArray[np.float64]:
+    """Rows from beta distributions. They crowd at one end of a range, as pixels and counts do."""
+    facts = np.array([(f.mean, f.spread, f.low, f.high, f.whole) for f in features])
+    mean, spread, low, high, whole = facts.T
+    width = np.where(high > low, high - low, 1)
+    centre = np.clip((mean - low) / width, 0.001, 0.999)
+    total = np.clip(centre * (1 - centre) / np.maximum((spread / width) ** 2, 1e-9) - 1, 0.01, None)
+    shape = _TYPICAL_ROWS, len(features)
+    shares = np.random.RandomState(0).beta(centre * total, (1 - centre) * total, shape)
+    rows = low + shares * (high - low)
+    return np.where(whole, np.rint(rows), rows)

@@ -1,7 +1,7 @@
 """The price of the C around a model's chain: preparing a row, and picking the answer."""
 
 from perceptc.codegen.kernels.base import Architecture
-from perceptc.codegen.kernels.compiled import Price, Work
+from perceptc.codegen.kernels.compiled import SHORTEST_LOOP, Price, Work
 from perceptc.model.device import DeviceModel
 
 MOST_UNROLLED_SCORES = 32
@@ -25,13 +25,14 @@ def entry_work(device: DeviceModel, unrolled: bool) -> Work:
 def _prepare(work: Work, device: DeviceModel) -> None:
     width, centres = len(device.model.features), device.chain.centres
     if device.fills or device.markers:
-        work.add("copy", width)
+        work.add("copy", width * (width > SHORTEST_LOOP))
         work.add("marker", width * len(device.markers))
         work.copies["marker"] = len(device.markers)
     if device.fills:
         work.add("fill", len(device.fills))
+        work.add("fill test", width)
     if centres:
-        work.add("copy", width)
+        work.add("centring copy", width * (width > SHORTEST_LOOP))
         work.add("centre", len(centres))
     if device.fills or device.markers or centres:
         work.buffers += 4 * width

@@ -125,11 +125,13 @@ def _options(request: Request, chip: Architecture, budget: float) -> list[list[_
 
     @cache
     def kernels(job: Job) -> list[Kernel]:
-        own = list(chip.kernels(job))
-        return own if own and chip.supplants else [*own, *portable.kernels(job, chip)]
+        return [*chip.kernels(job), *portable.kernels(job, chip)]
 
     def ways(splits: Iterable[Split]) -> list[_Option]:
-        return [_priced(way, chip) for split in splits for way in product(*map(kernels, split))]
+        found = [way for split in splits for way in product(*map(kernels, split))]
+        if any(not any(kernel.portable for kernel in way) for way in found):
+            found = [way for way in found if all(_may_compete(kernel, chip) for kernel in way)]
+        return [_priced(way, chip) for way in found]
 
     if isinstance(request, LayerRequest):
         return [ways(lone_splits(request, chip, budget))]
@@ -138,6 +140,11 @@ def _options(request: Request, chip: Architecture, budget: float) -> list[list[_
     for others in twins:
         first = list(_with_twin(first, others))
     return [first, *map(ways, jobs.buffered[1:])]
+
+
+def _may_compete(kernel: Kernel, chip: Architecture) -> bool:
+    """Beside a chip's own kernels, portable C is only of use as a small loop."""
+    return not kernel.portable or not (kernel.unrolled or chip.supplants)
 
 
 def _priced(kernels: tuple[Kernel, ...], chip: Architecture) -> _Option:
@@ -155,5 +162,6 @@ def _with_twin(options: Iterable[_Option], twins: Sequence[_Option]) -> Iterator
     for option in options:
         named = {kernel.job.name: kernel for kernel in option.entries[0]}
         possible = [t for t in twins if all(named.get(k.job.name, k) is k for k in t.entries[0])]
-        twin = min(possible, key=lambda each: (max(each.flash, option.flash), each.cost))
-        yield _Option(max(option.flash, twin.flash), option.cost, option.entries + twin.entries)
+        if possible:
+            twin = min(possible, key=lambda each: (max(each.flash, option.flash), each.cost))
+            yield _Option(max(option.flash, twin.flash), option.cost, option.entries + twin.entries)

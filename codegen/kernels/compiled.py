@@ -10,6 +10,9 @@ from typing import NamedTuple
 
 from perceptc.codegen.kernels.prices import PRICES
 
+SHORTEST_LOOP = 2
+"""gcc unrolls a loop that runs only this often."""
+
 
 class Price(NamedTuple):
     cost: int

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from perceptc.codegen import spelling
 from perceptc.codegen.kernels.base import Architecture, Job, Kernel
-from perceptc.codegen.kernels.compiled import Work
+from perceptc.codegen.kernels.compiled import SHORTEST_LOOP, Work
 
 ARCHITECTURE = Architecture("portable C")
 _MOST_UNROLLED = 4096  # Products. Past this, a C compiler takes too long.
@@ -74,6 +74,7 @@ def _kernel(
 def _work(job: Job, unrolled: bool) -> Work:
     work, kind = Work(), "" if job.fixed else "float "
     form = "unrolled " if unrolled else ""
+    looping = not unrolled and len(job.inputs) > SHORTEST_LOOP
 
     def add(piece: str, times: int) -> None:
         if times:
@@ -83,6 +84,11 @@ def _work(job: Job, unrolled: bool) -> Work:
     add("reading" if job.reads_floats else "count", job.conversions)
     add(f"{kind}product", job.products)
     add(f"{kind}sum", job.rows)
+    if looping:
+        work.add("loop", max(job.rows, 1))
+        work.add("turn", max(job.products, len(job.inputs)))
+    if unrolled:
+        add("offset", sum(bool(each.offset) for each in job.inputs))
     add("finite", job.outputs * job.checks_finite)
     add(f"{kind}ReLU", job.outputs * bool(job.relu))
     if not job.fixed:  # A library multiplies and adds 0 much faster than other numbers.
