@@ -189,4 +189,4 @@ def _skewed_rows(features: Sequence[Feature]) -> NDArray[np.float64]:
     shape = _TYPICAL_ROWS, len(features)
     shares = np.random.RandomState(0).beta(centre * total, (1 - centre) * total, shape)
     rows = low + shares * (high - low)
-    return np.where(whole, np.rint(rows), rows)
+    return np.asarray(np.where(whole, np.rint(rows), rows))

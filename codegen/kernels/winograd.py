@@ -7,18 +7,45 @@ what a row of zero weights gives, so a kernel works out that row first and subtr
 others. All sums wrap at 32 bits, and the result is exactly the plain sum of products.
 """
 
+from collections.abc import Sequence
+from typing import TypeVar
+
 import numpy as np
 
+from perceptc.codegen.kernels.base import Job
 from perceptc.model.chain import DeviceLayer
 
+T = TypeVar("T")
 
-def paired(layer: DeviceLayer, lift: int = 0) -> DeviceLayer:
-    """The layer with a row of zeros first, and biases for a kernel that pairs its inputs.
 
-    If there is an odd number of inputs, the first has no partner. `lift` is added to both factors
-    beside the weight, for a chip that multiplies only numbers that are not negative.
-    """
-    in_pairs = layer.weights[:, layer.weights.shape[1] % 2 :]
-    known = (in_pairs[:, 0::2] * in_pairs[:, 1::2]).sum(axis=1) + lift * in_pairs.sum(axis=1)
-    bias = (layer.bias - known).astype(np.int32).astype(np.int64)
-    return DeviceLayer(np.insert(layer.weights, 0, 0, axis=0), np.insert(bias, 0, 0), layer.top)
+def plain(job: Job) -> DeviceLayer:
+    """The job's layer, or one of no rows."""
+    return job.layer or DeviceLayer(np.zeros((0, len(job.inputs)), int), np.zeros(0, int))
+
+
+class Blocks:
+    """The rows of a layer in the order that a kernel works them out, a few at a time."""
+
+    def __init__(self, layer: DeviceLayer, most_sums: int, paired: bool, lift: int = 0) -> None:
+        """`lift` is added to both factors of a pair, for a chip that wants them not negative."""
+        count, width = layer.weights.shape
+        self.paired = paired
+        self.alone = width % 2 if paired else width
+        """This many inputs come before the pairs."""
+        self.layer = self._with_zero_row(layer, lift) if paired else layer
+        split = np.array_split(np.arange(count) + paired, -(-count // (most_sums - paired)) or 1)
+        self.rows: list[list[int]] = [each.tolist() for each in split]
+        """Those of each block. In a paired layer, the first block starts with the row of zeros."""
+        if paired:
+            self.rows[0].insert(0, 0)
+
+    def registers(self, block: Sequence[int], sums: Sequence[T]) -> Sequence[T]:
+        """Those that a block takes. The row of zeros keeps the first through all the blocks."""
+        start = 1 if self.paired and block[0] != 0 else 0
+        return sums[start : start + len(block)]
+
+    def _with_zero_row(self, layer: DeviceLayer, lift: int) -> DeviceLayer:
+        in_pairs = layer.weights[:, self.alone :]
+        known = (in_pairs[:, 0::2] * in_pairs[:, 1::2]).sum(axis=1) + lift * in_pairs.sum(axis=1)
+        bias = (layer.bias - known).astype(np.int32).astype(np.int64)
+        return DeviceLayer(np.insert(layer.weights, 0, 0, axis=0), np.insert(bias, 0, 0), layer.top)

@@ -92,6 +92,21 @@ def test_other_chips_and_compilers(chip, compiler):
     check_bare(small_cases(), chip, compiler, ["-Os"])
 
 
+def test_float32_under_clang():
+    shape = {"features": 4, "classes": 3, "hidden": 3, "gaps": 1}
+    found = [case(form, shape, "float32", "avr", form, count=4) for form in ("speed", "size")]
+    check_bare(found, "atmega328p", "clang", ["-Os"])
+
+
+def test_where_constants_are_in_flash_by_default_they_are_read_as_plain_c():
+    """That is XC8, whose pointers to constants have three bytes. gcc stands in for it here."""
+    flags = ["-Os", "-D__AVR_CONST_DATA_IN_PROGMEM__"]
+    program = check_bare(small_cases(), "atmega328p", flags=flags)
+    text = run(["avr-gcc", "-mmcu=atmega328p", *flags, "-E", "entry.c"], program.elf.parent)
+    assert b"lpm" not in text
+    assert b"__progmem__" not in text
+
+
 def test_the_header_gives_the_same_bits_on_a_workstation(tmp_path):
     need("gcc")
     check_hosted(small_cases(), tmp_path, ["gcc", "-O1"])

@@ -1,4 +1,4 @@
-"""Every form of the AVR and RV32 kernels gives the reference's bits, at every edge."""
+"""Every form of every assembly kernel gives the reference's bits, at every edge."""
 
 import os
 from itertools import pairwise
@@ -11,7 +11,7 @@ from perceptc.model.chain import SUM_LIMIT, Chain, DeviceLayer, reach
 from perceptc.model.features import Feature, Scale
 from tests.support.chains import check_every_form
 
-CHIPS = ["atmega2560", "rv32"]
+CHIPS = ["atmega2560", "rv32", "cortex-m0", "cortex-m4"]
 SEED = int(os.environ.get("PERCEPTC_SEED", "0"))
 OFFSETS = [0, 0, 0, 8, -40, 200, 2**14, -(2**15), 2**15 + 24, -(2**16), 2**22 + 1, -(2**23)]
 SHIFTS = [-96, -9, -1, 0, 1, 4, 7, 8, 9, 15, 16, 125, 126]

@@ -1,5 +1,6 @@
 """The planner takes the fastest kernels that fit, by estimates that are close to the truth."""
 
+import numpy as np
 import pytest
 
 from perceptc.codegen.header import render_header
@@ -15,7 +16,7 @@ NETWORK = {"features": 24, "classes": 6, "hidden": 16}
 def test_more_flash_never_buys_slower_code(arch):
     device = quantise(random_model(0, **NETWORK)[0])
     small, fast = (render_header(device, "m", arch, optimize) for optimize in ("size", "speed"))
-    budgets = range(small.flash, fast.flash + 500, 500)
+    budgets = np.geomspace(small.flash, fast.flash + 300, 7).round().astype(int).tolist()
     headers = [render_header(device, "m", arch, max_flash=budget) for budget in budgets]
     assert all(header.flash <= budget for header, budget in zip(headers, budgets, strict=True))
     costs = [header.cost for header in headers]

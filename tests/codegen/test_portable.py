@@ -2,6 +2,7 @@
 
 import itertools
 import platform
+import re
 from functools import cache
 
 import pytest
@@ -9,7 +10,7 @@ import pytest
 from perceptc.model.formats import FORMATS
 from tests.support import need
 from tests.support.models import COUNTS
-from tests.support.native import LANGUAGES, case, check_hosted
+from tests.support.native import LANGUAGES, STRICT, case, check_hosted, run
 
 SHAPES = [
     {"features": 1, "classes": 2},
@@ -26,7 +27,7 @@ UBSAN = ["-O1", "-fsanitize=undefined", "-fno-sanitize-recover=all"]
 def cases():
     combinations = itertools.product(SHAPES, FORMATS, ("size", "speed"))
     return [
-        case(f"m{seed}", shape, format, optimize=optimize, seed=seed)
+        case(f"m{seed}", shape, format, optimize=optimize, seed=seed, count=60)
         for seed, (shape, format, optimize) in enumerate(combinations)
     ]
 
@@ -54,3 +55,21 @@ def test_excess_precision_changes_nothing(tmp_path, standard):
     need("gcc")
     floats = [each for each in cases() if "float32" in each.about]
     check_hosted(floats, tmp_path, ["gcc", f"-std={standard}", "-O2", "-mfpmath=387"])
+
+
+def test_on_the_esp8266_tables_are_read_in_whole_words(tmp_path):
+    need("gcc")
+    looped = [each for each in cases() if "looped" in each.about]
+    check_hosted(looped, tmp_path, ["gcc", "-O1", "-DESP8266"])
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_on_the_esp8266_tables_take_no_ram(tmp_path, format):
+    """Its .rodata is in RAM, and it faults on a load of one or two bytes from flash."""
+    need("xtensa-lx106-elf-gcc")
+    header = case("m", {"features": 30, "classes": 2, "unused": 2}, format, count=1).header
+    (tmp_path / "m.c").write_text(header.text + "int f(const float *x) { return m_predict(x); }")
+    command = "xtensa-lx106-elf-gcc -DESP8266 -Os -ffreestanding -S m.c -o -"
+    assembly = run([*command.split(), *STRICT], tmp_path).decode()
+    assert ".irom.text" in assembly
+    assert not re.search(r"\.rodata|\.data|l8ui|l16[su]i", assembly)

@@ -23,7 +23,7 @@ def kernels(job: Job) -> Iterator[Kernel]:
     if job.products <= _MOST_UNROLLED and _LEAST_PRODUCT_BYTES * job.products <= job.budget:
         ways += [Unrolled(job, form) for form in forms]
     for way in ways:
-        if not job.conversions or len(way.blocks) == 1:
+        if not job.conversions or len(way.blocks.rows) == 1:
             way.build()
             yield _kernel(job, way)
 

@@ -27,7 +27,7 @@ from perceptc.codegen.kernels.avr.code import (
 )
 from perceptc.codegen.kernels.base import Input, Job
 from perceptc.codegen.kernels.listing import label
-from perceptc.model.chain import DeviceLayer, reach
+from perceptc.model.chain import reach
 
 _SPARE = (24, 25, 14, 15, 12, 13, 10, 11, 8, 9, 6, 7, 4, 5, 2, 3, 16, 17)
 _RESULTS = (24, 12, 8, 4)  # The first of four registers in a row, as a C variable needs.
@@ -55,27 +55,23 @@ class Sweeps(ABC):
         wide = form.paired or (job.conversions and convert.registers(job) > 3)
         self.code = Code(zero=17 if wide else VALUE[3])
 
-        layer = job.layer or DeviceLayer(np.zeros((0, len(job.inputs)), int), np.zeros(0, int))
+        layer = winograd.plain(job)
         at_lowest = layer.bias + job.low * layer.weights.sum(axis=1)
         short = reach(layer.weights, at_lowest, job.top).max(initial=0) < 2**23
         self.sum_bytes = 3 if short and job.format == "int8" else 4
         self.lift = lift(job) if form.paired else 0
-        self.layer = winograd.paired(layer, self.lift) if form.paired else layer
 
         spare = [register for register in _SPARE if register != self.code.zero]
-        most = (len(spare) - counter_bytes) // self.sum_bytes - form.paired
-        most = max(-(-job.rows // 256), 1) if form.small else most  # One byte counts the blocks.
-        rows = np.arange(job.rows) + form.paired
-        self.blocks = [each.tolist() for each in np.array_split(rows, -(-job.rows // most) or 1)]
-        """The rows of each block. In a paired layer, the first also has the row of zeros."""
-        self.blocks[0][:0] = [0] * form.paired
+        most = (len(spare) - counter_bytes) // self.sum_bytes
+        if form.small:
+            most = max(-(-job.rows // 256), 1)  # One byte counts the blocks.
+        self.blocks = winograd.Blocks(layer, most, form.paired, self.lift)
+        self.layer, self.alone = self.blocks.layer, self.blocks.alone
         self.sums: list[Number] = [
-            spare[n * self.sum_bytes :][: self.sum_bytes] for n in range(len(self.blocks[0]))
+            spare[n * self.sum_bytes :][: self.sum_bytes] for n in range(len(self.blocks.rows[0]))
         ]
         self.counter = spare[len(self.sums) * self.sum_bytes :][:counter_bytes]
         self.value = products.factor(VALUE[: job.q_bytes], job.signed)
-        self.alone = len(job.inputs) % 2 if form.paired else len(job.inputs)
-        """This many inputs come before the pairs."""
         self.results: Sequence[int] = ()
         """Where it leaves its sums, if it does not store them."""
 
@@ -83,9 +79,8 @@ class Sweeps(ABC):
     def build(self) -> None:
         """Fill `code`."""
 
-    def _sums(self, block: Sequence[int]) -> list[Number]:
-        """The row of zeros keeps its registers through all the blocks."""
-        return self.sums[self.form.paired and block[0] != 0 :][: len(block)]
+    def _sums(self, block: Sequence[int]) -> Sequence[Number]:
+        return self.blocks.registers(block, self.sums)
 
     def _addends(self, block: Sequence[int], j: int) -> list[tuple[int, int]]:
         """For each row, what turns the last row's factors into its own, for inputs j and j + 1."""
@@ -129,12 +124,12 @@ class Unrolled(Sweeps):
     def build(self) -> None:
         code, job = self.code, self.job
         self._base = 0
-        if job.layer and len(self.blocks) == 1 and not (job.relu or self.form.paired):
+        if job.layer and len(self.blocks.rows) == 1 and not (job.relu or self.form.paired):
             self.results = _RESULTS[: job.rows] if job.rows <= len(_RESULTS) else ()
         if self.results:
             self.sums = [range(first, first + self.sum_bytes) for first in self.results]
         code.op("clr", code.zero)
-        for block in self.blocks:
+        for block in self.blocks.rows:
             for row, sum in zip(block, self._sums(block), strict=True):
                 code.load(sum, int(self.layer.bias[row]))
             for j in range(self.alone):
@@ -217,7 +212,7 @@ class Looped(Sweeps):
 
     def build(self) -> None:
         code, job = self.code, self.job
-        table = [row for block in self.blocks for row in self._table(block) if row]
+        table = [row for block in self.blocks.rows for row in self._table(block) if row]
         code.each("push", Y)
         code.stack += 2
         code.move(Y, Z)
@@ -228,12 +223,12 @@ class Looped(Sweeps):
             with code.if_far():
                 code.op("ldi", SCRATCH[0], f"hh8({label('table')})")
                 code.op("out", "__RAMPZ__", SCRATCH[0])
-        for _, alike in groupby(self.blocks, lambda block: tuple(self._sums(block))):
+        for _, alike in groupby(self.blocks.rows, lambda block: tuple(self._sums(block))):
             block, *others = alike
             with code.repeated(1 + len(others), ()):
                 self._sweep(block)
                 self._store(block, shares_routine=len(self.sums) > 1)
-                if len(self.blocks) > 1:
+                if len(self.blocks.rows) > 1:
                     code.subtract(Y, len(job.inputs) * self.item_bytes, "Back to the first input.")
         code.each("pop", Y[::-1])
         code.finish(table)
@@ -339,4 +334,4 @@ def can_pair(job: Job) -> bool:
     if job.conversions or not job.layer or job.q_bytes != 2 or job.rows < 2 or len(job.inputs) < 2:
         return False
     highest = job.high + lift(job) + int(job.layer.weights.max(initial=0))
-    return highest < 2**16 and len(job.inputs) <= 513
+    return highest < 2**16 and len(job.inputs) <= 513  # One byte counts the pairs.

@@ -17,7 +17,7 @@ def kernels(job: Job) -> Iterator[Kernel]:
         return
     for paired in (False, True) if job.rows > 1 and len(job.inputs) > 1 else (False,):
         way = Sweeps(job, paired)
-        if not job.conversions or len(way.blocks) == 1:
+        if not job.conversions or len(way.blocks.rows) == 1:
             way.build()
             yield _kernel(job, way)
 

@@ -9,7 +9,6 @@ from perceptc.codegen.kernels import winograd
 from perceptc.codegen.kernels.base import Job
 from perceptc.codegen.kernels.rv32.code import FIRST, IN, LINK, OUT, SECOND, TEMPORARY, Code
 from perceptc.codegen.kernels.rv32.convert import FromCounts, FromFloats
-from perceptc.model.chain import DeviceLayer
 
 _LOADS = {
     "float": ("lw", 4),
@@ -38,34 +37,28 @@ class Sweeps:
         self.order = sorted(
             range(len(inputs)), key=lambda j: (inputs[j].position // _PAGE, inputs[j].shift)
         )
-        self.alone = len(inputs) % 2 if paired else len(inputs)
-        """This many inputs come before the pairs."""
 
-        layer = job.layer or DeviceLayer(np.zeros((0, len(inputs)), int), np.zeros(0, int))
+        layer = winograd.plain(job)
         lacking = [job.low if each.offset else 0 for each in inputs]  # As `convert` explains.
         bias = layer.bias + layer.weights @ lacking
         layer = replace(layer, weights=layer.weights[:, self.order], bias=bias)
-        self.layer = winograd.paired(layer) if paired else layer
-        rows, most = np.arange(job.rows) + paired, code.free - paired
-        self.blocks = [each.tolist() for each in np.array_split(rows, -(-job.rows // most) or 1)]
-        """The rows of each block. In a paired layer, the first also has the row of zeros."""
-        self.blocks[0][:0] = [0] * paired
-        self.sums = [code.take() for _ in self.blocks[0]]
-        kept = len(self.blocks) == 1 and not job.relu and job.rows <= _MOST_RESULTS
+        self.blocks = winograd.Blocks(layer, code.free, paired)
+        self.sums = [code.take() for _ in self.blocks.rows[0]]
+        kept = len(self.blocks.rows) == 1 and not job.relu and job.rows <= _MOST_RESULTS
         self.results = self.sums[paired:] if kept else []
         """Where it leaves its sums, if it does not store them."""
 
     def build(self) -> None:
-        code = self.code
-        for block in self.blocks:
-            sums = self.sums[self.paired and block[0] != 0 :][: len(block)]
-            columns = self.layer.weights[block].T.tolist()
+        code, layer, alone = self.code, self.blocks.layer, self.blocks.alone
+        for block in self.blocks.rows:
+            sums = self.blocks.registers(block, self.sums)
+            columns = layer.weights[block].T.tolist()
             for row, sum in zip(block, sums, strict=True):
-                code.load(sum, int(self.layer.bias[row]))
-            for n in range(self.alone):
+                code.load(sum, int(layer.bias[row]))
+            for n in range(alone):
                 self._single(self.order[n], sums, columns[n])
                 code.checkpoint()
-            for n in range(self.alone, len(self.order), 2):
+            for n in range(alone, len(self.order), 2):
                 self._pair(self.order[n : n + 2], sums, columns[n], columns[n + 1])
                 code.checkpoint()
             for row, sum in zip(block, sums, strict=True):
