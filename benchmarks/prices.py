@@ -29,11 +29,12 @@ from perceptc.model.quantise import quantise
 from tests.support.models import COUNTS, KINDS, random_model
 
 MEASURED = ("atmega2560", "cortex-m0", "cortex-m4", "rv32")
-_MODELS = 72
+_MODELS = 96
 _SPARE = 1.08  # For headers unlike any of those measured.
 _HEAD = '''"""For each piece of compiled C: its cost, and its bytes of flash and of stack.
 
-Written by `python -m benchmarks.prices`.
+Written by `python -m benchmarks.prices`. Only sums of these mean something: of pieces that always
+come together, one may carry the price of all.
 """
 
 PRICES: dict[str, dict[str, tuple[float, float, float]]] = {
@@ -55,11 +56,11 @@ class Sample:
 def any_device(seed: int) -> DeviceModel:
     """A model of any shape, with any head, in any format."""
     rng = np.random.default_rng(seed)
-    features = int(rng.choice([2, 4, 7, 13, 24, 40]))
+    features = int(rng.choice([2, 3, 4, 7, 13, 24, 40, 70]))
     model, _ = random_model(
         seed,
         features,
-        classes := int(rng.choice([0, 2, 2, 3, 5, 10])),
+        classes := int(rng.choice([0, 2, 2, 2, 3, 5, 10, 20])),
         kinds=[KINDS, KINDS[:2], COUNTS][rng.integers(3)],
         hidden=[0, 0, 0, 3, 12, (8, 5)][rng.integers(6)],
         vote=2 < classes < 10 and rng.random() < 0.3,
@@ -145,7 +146,7 @@ def fit(found: Sequence[Sample], pieces: Sequence[str]) -> NDArray[np.float64]:
     around = [piece in _AROUND for piece in pieces]
     usual = [each.usual for each in found]
     stack = _least_cover(copies[usual] * around, rest[usual, 2], measured[usual, 2] + 32) * around
-    return np.column_stack([costs, flash * _SPARE, stack * _SPARE])
+    return np.abs(np.column_stack([costs, flash * _SPARE, stack * _SPARE]))
 
 
 _AROUND = ("entry", "float library", "copy", "centre", "value", "cast", "float from count")

@@ -24,7 +24,7 @@ class Plan:
     chains: tuple[Printed, ...]
     """One for each request."""
     cost: int
-    """Of running each chain once. A lone layer is no part of a prediction."""
+    """Of running each chain once."""
     flash: int
     fallback: "Plan | None" = None
     """The same functions in portable C, if these need their own chip and compiler."""
@@ -96,13 +96,11 @@ def _planned(requests: Sequence[Request], chip: Architecture, budget: float) -> 
     layers = [_options(request, chip, budget) for request in requests]
     best = _fastest([options for chain in layers for options in chain], budget)
     taken = iter(best.options)
-    chains, cost = [], 0
-    for request, chain in zip(requests, layers, strict=True):
-        options = [next(taken) for _ in chain]
-        chains.append(printed(request, chip, [option.entries for option in options]))
-        if not isinstance(request, LayerRequest):
-            cost += sum(option.cost for option in options)
-    return Plan(chip, tuple(chains), cost, best.flash)
+    chains = [
+        printed(request, chip, [next(taken).entries for _ in chain])
+        for request, chain in zip(requests, layers, strict=True)
+    ]
+    return Plan(chip, tuple(chains), best.cost, best.flash)
 
 
 def _fastest(layers: Sequence[Sequence[_Option]], budget: float) -> _Candidate:
@@ -142,7 +140,7 @@ def _options(request: Request, chip: Architecture, budget: float) -> list[list[_
     first, *twins = (ways(jobs.first(source)) for source in request.sources)
     for others in twins:
         first = list(_with_twin(first, others))
-    if request.halves and len(jobs.buffered) == 1:  # A loop puts the readings into the caller's form.
+    if request.halves and len(jobs.buffered) == 1:  # A loop then takes the sign off the readings.
         cost, flash = 5 * len(request.chain.used) * chip.step_cost, 8 * chip.step_bytes
         first = [_Option(o.flash + round(flash), o.cost + round(cost), o.entries) for o in first]
     return [first, *map(ways, jobs.buffered[1:])]
