@@ -30,7 +30,9 @@ from tests.support.models import COUNTS, KINDS, random_model
 
 MEASURED = ("atmega2560", "cortex-m0", "cortex-m4", "rv32")
 _MODELS = 96
-_SPARE = 1.08  # For headers unlike any of those measured.
+_TIMING = 2  # What `verify` counts beside the call through a pointer.
+_SPARE = 1.08  # For headers unlike any of those measured. So are these bytes of flash and stack:
+_SPARE_BYTES = 16, 8
 _HEAD = '''"""For each piece of compiled C: its cost, and its bytes of flash and of stack.
 
 Written by `python -m benchmarks.prices`. Only sums of these mean something: of pieces that always
@@ -81,8 +83,8 @@ def measure(device: DeviceModel, text: str, chip: str, suffix: str = "") -> tupl
     start = f'#include "m.h"\nENTRY int f(const {type} *x, float *out)'
     alone = f"{start} {{ return {function}{arguments}; }}\n"
     verified = (
-        f"{start} {{ __typeof__({function}) *volatile timed = {function};"
-        f" return *(volatile int *)out = timed{arguments}; }}\n"
+        f"{start} {{ __typeof__({function}) *timed = {function};"
+        f' __asm__("" : "+r"(timed)); return timed{arguments}; }}\n'
         f"ENTRY int g(const {type} *x, m_score_t *out) {{ return m_scores{suffix}(x, out); }}"
     )
     programs = [build(chip, alone, {"m.h": text}, flags=[level]) for level in ("-Os", "-O2")]
@@ -90,7 +92,7 @@ def measure(device: DeviceModel, text: str, chip: str, suffix: str = "") -> tupl
     programs.append(build(chip, verified, {"m.h": text}, flags=[level]))
     calls = [program.call("f", rows, 1) for program in programs]
     flash = max(program.flash for program in programs[:2])
-    return float(calls[-1].costs.mean()), flash, max(each.stack for each in calls)
+    return float(calls[-1].costs.mean()) + _TIMING, flash, max(each.stack for each in calls)
 
 
 def samples(chip: str) -> Iterator[Sample]:
@@ -141,11 +143,12 @@ def fit(found: Sequence[Sample], pieces: Sequence[str]) -> NDArray[np.float64]:
     timed = measured[:, 0] > 0  # The integer entry's cost is never shown.
     weights = np.where([each.usual for each in found], 1, 0.2)[timed] / measured[timed, 0]
     costs, _ = nnls(runs[timed] * weights[:, None], rest[timed, 0] * weights)
-    flash = _least_cover(copies, rest[:, 1], measured[:, 1])
+    flash = _least_cover(copies, rest[:, 1] + _SPARE_BYTES[0], measured[:, 1])
     # Kernels run one after another, so only the pieces around them add up on the stack.
     around = [piece in _AROUND for piece in pieces]
     usual = [each.usual for each in found]
-    stack = _least_cover(copies[usual] * around, rest[usual, 2], measured[usual, 2] + 32) * around
+    needed = rest[usual, 2] + _SPARE_BYTES[1]
+    stack = _least_cover(copies[usual] * around, needed, measured[usual, 2] + 32) * around
     return np.abs(np.column_stack([costs, flash * _SPARE, stack * _SPARE]))
 
 

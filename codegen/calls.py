@@ -83,7 +83,10 @@ def call_work(kernels: Sequence[Kernel]) -> Work:
     """The C that calls kernels, and tests what they return."""
     work = Work()
     for kernel in kernels:
-        work.add("checked call" if kernel.job.returns_bool else "call")
+        if kernel.values.get("results"):  # It leaves its sums in registers.
+            work.add("inlined call")
+        elif not kernel.portable:
+            work.add("call")
     return work
 
 

@@ -51,6 +51,6 @@ def _answer(work: Work, device: DeviceModel, unrolled: bool) -> None:
         work.buffers += 4 * len(model.classes)
     elif model.n_scores > 1:
         unrolled = unrolled and model.n_scores <= MOST_UNROLLED_SCORES
-        work.add(f"{kind}search")
+        work.add(f"{'unrolled ' * unrolled}{kind}search")
         piece = f"{'unrolled ' * unrolled}{kind}comparison"
         work.add(piece, model.n_scores - 1, unrolled=unrolled)

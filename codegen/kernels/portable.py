@@ -81,6 +81,8 @@ def _work(job: Job, unrolled: bool) -> Work:
             work.add(form + piece, times, unrolled=unrolled)
 
     work.add(f"{form}kernel")
+    if job.source in ("q", "sums"):
+        work.add("buffer")
     add("reading" if job.reads_floats else "count", job.conversions)
     add(f"{kind}product", job.products)
     add(f"{kind}sum", job.rows)
