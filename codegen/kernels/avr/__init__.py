@@ -1,6 +1,7 @@
 """AVR with a multiplier, in fixed point."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from perceptc.codegen.kernels.avr.code import X
 from perceptc.codegen.kernels.avr.sweeps import Form, Looped, Sweeps, Unrolled, can_pair
@@ -19,7 +20,9 @@ def kernels(job: Job) -> Iterator[Kernel]:
     forms = [Form(), *[Form(paired=True)] * can_pair(job)]
     ways: list[Sweeps] = [Looped(job, form) for form in forms]
     if job.rows:
-        ways.append(Looped(job, Form(small=True)))
+        ways.append(Looped(job, Form(most_rows=1, tests_inputs=False)))
+    if job.rows > 4 and not job.conversions and job.budget > 0:
+        ways += [Looped(job, replace(form, most_rows=rows)) for form in forms for rows in (1, 2)]
     if job.products <= _MOST_UNROLLED and _LEAST_PRODUCT_BYTES * job.products <= job.budget:
         ways += [Unrolled(job, form) for form in forms]
     for way in ways:

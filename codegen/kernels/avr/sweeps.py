@@ -41,8 +41,10 @@ _UNIT_ZERO_SHARE = 0.5
 class Form:
     paired: bool = False
     """It multiplies once for two inputs, as `winograd` explains."""
-    small: bool = False
-    """One sum at a time, and no short cuts."""
+    most_rows: int = 8
+    """Of one block, if there are registers for them. Fewer make a shorter and slower loop."""
+    tests_inputs: bool = True
+    """It leaves out the products of an input, or of its low byte, where that is often 0."""
 
 
 class Sweeps(ABC):
@@ -63,8 +65,8 @@ class Sweeps(ABC):
 
         spare = [register for register in _SPARE if register != self.code.zero]
         most = (len(spare) - counter_bytes) // self.sum_bytes
-        if form.small:
-            most = max(-(-job.rows // 256), 1)  # One byte counts the blocks.
+        fewest = -(-job.rows // 256)  # One byte counts the blocks.
+        most = min(most, max(form.most_rows, fewest) + form.paired)
         self.blocks = winograd.Blocks(layer, most, form.paired, self.lift)
         self.layer, self.alone = self.blocks.layer, self.blocks.alone
         self.sums: list[Number] = [
@@ -115,7 +117,7 @@ class Sweeps(ABC):
         """How often the low byte is 0 where the input is not, as it is for small whole numbers."""
         values = np.concatenate([each.typical[each.typical != 0] for each in inputs])
         share = float(np.mean(values % 256 == 0)) if len(values) else 0
-        return share if share > 0.3 and self.job.q_bytes == 2 and not self.form.small else 0
+        return share if share > 0.3 and self.job.q_bytes == 2 and self.form.tests_inputs else 0
 
 
 class Unrolled(Sweeps):
@@ -263,7 +265,7 @@ class Looped(Sweeps):
         saved = len(sums) * (3 + 6 * job.q_bytes**2)
         if not sums:
             self._store_input()
-        elif self.form.small or self.form.paired or zeros * saved < 6:
+        elif not self.form.tests_inputs or self.form.paired or zeros * saved < 6:
             self._products(sums)
         else:
             self._test_zero()
