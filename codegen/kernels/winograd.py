@@ -44,6 +44,9 @@ class Blocks:
         start = 1 if self.paired and block[0] != 0 else 0
         return sums[start : start + len(block)]
 
+    def name(self, row: int) -> str:
+        return "the row of zeros" if self.paired and row == 0 else f"sum {row - self.paired}"
+
     def _with_zero_row(self, layer: DeviceLayer, lift: int) -> DeviceLayer:
         in_pairs = layer.weights[:, self.alone :]
         known = (in_pairs[:, 0::2] * in_pairs[:, 1::2]).sum(axis=1) + lift * in_pairs.sum(axis=1)

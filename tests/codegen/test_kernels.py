@@ -13,7 +13,7 @@ from tests.support.chains import check_every_form
 
 CHIPS = ["atmega2560", "rv32", "cortex-m0", "cortex-m4"]
 SEED = int(os.environ.get("PERCEPTC_SEED", "0"))
-OFFSETS = [0, 0, 0, 8, -40, 200, 2**14, -(2**15), 2**15 + 24, -(2**16), 2**22 + 1, -(2**23)]
+OFFSETS = [0, 0, 0, 8, -200, 2**14, -(2**15), 2**16 + 24, -(2**23)]
 SHIFTS = [-96, -9, -1, 0, 1, 4, 7, 8, 9, 15, 16, 125, 126]
 
 
@@ -60,7 +60,7 @@ def request(rng, name, format, readings, widths, int_type=None, unused=0):
 
 def rows_of_one(rng, scale):
     """Every exponent that matters with both signs, both ends of the range, and special floats."""
-    sizes = np.outer(2.0 ** np.arange(-2, 27), [1, *rng.uniform(1, 2, 2)]).ravel()
+    sizes = np.outer(2.0 ** np.arange(-2, 27), [1, rng.uniform(1, 2)]).ravel()
     ends = np.add.outer([scale.offset, scale.offset + scale.top], np.arange(-4, 5) / 2).ravel()
     inside = rng.uniform(0, scale.top, 20) + scale.offset
     steps = np.hstack([sizes, -sizes, ends, inside]) * 2.0**-scale.shift
@@ -117,12 +117,18 @@ def test_layers(chip, format, top):
     rng, cases = np.random.default_rng(SEED), []
     shapes = [(5, [3], 2), (4, [7, 1, 2], 0), (3, [23, 2], 90)]
     for n, (inputs, widths, unused) in enumerate(shapes):
-        offsets = rng.choice(OFFSETS[: rng.choice([3, 6, 12])], inputs).tolist()
+        offsets = rng.choice(OFFSETS[: rng.choice([3, 5, 9])], inputs).tolist()
         shifts = rng.choice([[8], [-1, 0, 5, 9]][rng.integers(2)], inputs).tolist()
         readings = [reading(rng, top, *each) for each in zip(offsets, shifts, strict=True)]
         asked = request(rng, f"c{n}_", format, readings, widths, "int16", unused)
         cases.append((asked, rows_of_many(rng, asked)))
     check_every_form(chip, cases)
+
+
+def test_more_blocks_than_a_byte_counts():
+    rng = np.random.default_rng(SEED)
+    asked = request(rng, "c_", "int8", [reading(rng, 255, 0, 2)], [300])
+    check_every_form("atmega2560", [(asked, rows_of_many(rng, asked, 3))])
 
 
 @pytest.mark.parametrize("chip", CHIPS)

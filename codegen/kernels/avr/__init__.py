@@ -8,14 +8,16 @@ from perceptc.codegen.kernels.avr.sweeps import Form, Looped, Sweeps, Unrolled, 
 from perceptc.codegen.kernels.base import Architecture, Job, Kernel
 
 _MOST_UNROLLED = 4096  # Products. They take about 100 KB.
-_LEAST_PRODUCT_BYTES = 8
+_LARGEST_FLASH = 2**18
+_LEAST_PRODUCT_BYTES = 8  # Unrolled, for each byte of an input.
+_LEAST_READING_BYTES = 12
 _SAVED_BY_CALLEE = range(2, 18)
 _RETURN_ADDRESS = 3  # Bytes, on the largest chips.
 
 
 def kernels(job: Job) -> Iterator[Kernel]:
     """Every fixed-point job with readings or a layer. Both at once, if one sweep does the layer."""
-    if not job.fixed or job.source == "sums":
+    if not job.fixed or job.source == "sums" or job.products > _LARGEST_FLASH:
         return
     forms = [Form(), *[Form(paired=True)] * can_pair(job)]
     ways: list[Sweeps] = [Looped(job, form) for form in forms]
@@ -23,7 +25,10 @@ def kernels(job: Job) -> Iterator[Kernel]:
         ways.append(Looped(job, Form(most_rows=1, tests_inputs=False)))
     if job.rows > 4 and not job.conversions and job.budget > 0:
         ways += [Looped(job, replace(form, most_rows=rows)) for form in forms for rows in (1, 2)]
-    if job.products <= _MOST_UNROLLED and _LEAST_PRODUCT_BYTES * job.products <= job.budget:
+    least = (
+        _LEAST_PRODUCT_BYTES * job.q_bytes * job.products + _LEAST_READING_BYTES * job.conversions
+    )
+    if job.products <= _MOST_UNROLLED and least <= job.budget:
         ways += [Unrolled(job, form) for form in forms]
     for way in ways:
         if not job.conversions or len(way.blocks.rows) == 1:
@@ -38,6 +43,7 @@ def _kernel(job: Job, way: Sweeps) -> Kernel:
     clobbered = code.touched.intersection(range(2, X[0])) - {code.zero, *results}
     values = {
         "code": code,
+        "paired": way.form.paired,
         "looped": isinstance(way, Looped),
         "results": way.results,
         "clobbered": sorted(clobbered),

@@ -26,6 +26,7 @@ from perceptc.codegen.kernels.avr.code import (
     little_endian,
 )
 from perceptc.codegen.kernels.base import Input, Job
+from perceptc.codegen.kernels.blocks import batches
 from perceptc.codegen.kernels.listing import label
 from perceptc.model.chain import reach
 
@@ -33,6 +34,7 @@ _SPARE = (24, 25, 14, 15, 12, 13, 10, 11, 8, 9, 6, 7, 4, 5, 2, 3, 16, 17)
 _RESULTS = (24, 12, 8, 4)  # The first of four registers in a row, as a C variable needs.
 _FIRST, _SECOND = VALUE[:2], VALUE[2:]  # The factors of a pair.
 _LDD_REACH = 64
+_MOST_BLOCKS = 256  # Of one loop, since a byte counts them.
 _READING_BYTES = {"float": 4, "int32": 4, "int16": 2}
 _UNIT_ZERO_SHARE = 0.5
 
@@ -65,8 +67,7 @@ class Sweeps(ABC):
 
         spare = [register for register in _SPARE if register != self.code.zero]
         most = (len(spare) - counter_bytes) // self.sum_bytes
-        fewest = -(-job.rows // 256)  # One byte counts the blocks.
-        most = min(most, max(form.most_rows, fewest) + form.paired)
+        most = min(most, form.most_rows + form.paired)
         self.blocks = winograd.Blocks(layer, most, form.paired, self.lift)
         self.layer, self.alone = self.blocks.layer, self.blocks.alone
         self.sums: list[Number] = [
@@ -133,6 +134,7 @@ class Unrolled(Sweeps):
         code.op("clr", code.zero)
         for block in self.blocks.rows:
             for row, sum in zip(block, self._sums(block), strict=True):
+                code.explain(f"The bias of {self.blocks.name(row)}.")
                 code.load(sum, int(self.layer.bias[row]))
             for j in range(self.alone):
                 self._single(block, j)
@@ -225,8 +227,9 @@ class Looped(Sweeps):
             with code.if_far():
                 code.op("ldi", SCRATCH[0], f"hh8({label('table')})")
                 code.op("out", "__RAMPZ__", SCRATCH[0])
-        for _, alike in groupby(self.blocks.rows, lambda block: tuple(self._sums(block))):
-            block, *others = alike
+        shapes = groupby(self.blocks.rows, lambda block: tuple(self._sums(block)))
+        loops = [some for _, alike in shapes for some in batches(list(alike), _MOST_BLOCKS)]
+        for block, *others in loops:
             with code.repeated(1 + len(others), ()):
                 self._sweep(block)
                 self._store(block, shares_routine=len(self.sums) > 1)

@@ -28,7 +28,7 @@ def _kernel(job: Job, way: Sweeps) -> Kernel:
         code.finish()
     saved = len(code.touched.intersection(SAVED_BY_CALLEE))
     clobbered = sorted(code.touched - {IN, OUT, *way.results})
-    values = {"code": code, "results": way.results, "clobbered": clobbered}
+    values = {"code": code, "paired": way.paired, "results": way.results, "clobbered": clobbered}
     # The compiler saves registers, and stores the results if it does not inline the kernel.
     cost, flash = code.cost + 2 * saved, code.size + 4 * saved + 8 + 4 * len(way.results)
     return Kernel(job, "rv32", cost, flash, -(-saved // 4) * 16, values)

@@ -54,7 +54,7 @@ class Sweeps:
             sums = self.blocks.registers(block, self.sums)
             columns = layer.weights[block].T.tolist()
             for row, sum in zip(block, sums, strict=True):
-                code.load(sum, int(layer.bias[row]))
+                code.load(sum, int(layer.bias[row]), f"The bias of {self.blocks.name(row)}.")
             for n in range(alone):
                 self._single(self.order[n], sums, columns[n])
                 code.checkpoint()
