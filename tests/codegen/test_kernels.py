@@ -127,7 +127,7 @@ def test_layers(chip, format, top):
 
 def test_more_blocks_than_a_byte_counts():
     rng = np.random.default_rng(SEED)
-    asked = request(rng, "c_", "int8", [reading(rng, 255, 0, 2)], [300])
+    asked = request(rng, "c_", "int8", [reading(rng, 255, 0, 2)], [257, 1])
     check_every_form("atmega2560", [(asked, rows_of_many(rng, asked, 3))])
 
 

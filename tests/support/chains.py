@@ -38,7 +38,7 @@ def every_form(request, chip):
 
         named = replace(request, name=f"{request.name}{number}_")
         with patch.object(plan, "_fastest", fastest):
-            return named, plan._planned([named], arch, np.inf)
+            return plan._planned([named], arch, np.inf)
 
     yield take(0)
     yield from map(take, range(1, max(map(len, layers))))
@@ -54,18 +54,24 @@ def check_every_form(chip, cases, flags=("-Os",)):
             limits = np.iinfo(request.int_type)
             counts = np.nan_to_num(rows.astype(float)).round().clip(limits.min, limits.max)
             given["_int"] = np.unique(counts, axis=0).astype(request.int_type)
-        for named, chosen in every_form(request, chip):
-            chains += chosen.chains
-            for suffix, values in given.items():
-                name, type = f"{named.name}run{suffix}", f"{values.dtype}_t" if suffix else "float"
-                source += f"ENTRY int {name}(const {type} *x, int32_t *out)"
-                source += f" {{ return m_{name}_(x, out) ? 0 : -1; }}\n"
-                calls.append((name, request, values))
-    everything = replace(chosen, chains=tuple(chains))
+        plans = list(every_form(request, chip))
+        chains += [chain for each in plans for chain in each.chains]
+        width = 1 + len(request.last.bias)  # Each form gives whether it is valid, and its scores.
+        for suffix, values in given.items():
+            name, type = f"{request.name}all{suffix}", f"{values.dtype}_t" if suffix else "float"
+            source += f"ENTRY int {name}(const {type} *x, int32_t *out) {{\n"
+            for each in plans:
+                source += (
+                    f"*out = m_{each.chains[0].name}run{suffix}_(x, out + 1); out += {width};\n"
+                )
+            source += "return 0; }\n"
+            calls.append((name, request, values, len(plans)))
+    everything = replace(plans[0], chains=tuple(chains))
     text = printed(replace(everything, fallback=replace(everything, chains=())))
     program = build(chip, text + source, flags=[*flags, *STRICT])
-    for name, request, rows in calls:
+    for name, request, rows, forms in calls:
         scores, valid, _ = arithmetic.forward(request.chain, request.features, rows)
-        got = program.call(name, rows, scores.shape[1])
-        wrong = ((got.labels == 0) != valid) | (valid & (got.scores != scores).any(axis=1))
-        assert not wrong.any(), f"{name} of {rows[wrong][0].tolist()}, {request.chain.scales}"
+        words = program.call(name, rows, forms * (1 + scores.shape[1])).scores
+        for form, got in enumerate(np.split(words, forms, axis=1)):
+            wrong = (got[:, 0] != valid) | (valid & (got[:, 1:] != scores).any(axis=1))
+            assert not wrong.any(), f"{name} {form}: {rows[wrong][0]}, {request.chain.scales}"
