@@ -58,8 +58,10 @@ def kernels(job: Job, chip: Architecture) -> Iterator[Kernel]:
     fits = job.products + 8 * job.conversions <= most and (not job.conversions or job.rows <= 2)
     if fits and job.source != "sums":
         work = _work(job, unrolled=True)
-        if job.rows > 1 and not job.conversions:  # A compiler may keep every input on the stack.
-            work.buffers = 4 * len(job.inputs)
+        if (
+            job.rows > 1 and not job.conversions
+        ):  # A compiler may keep inputs and multiples on the stack.
+            work.buffers = (16 if job.fixed else 4) * len(job.inputs)
         template = "convert" if job.conversions else "fixed" if job.fixed else "float"
         yield _kernel(job, template, work, chip, {})
 
@@ -89,6 +91,8 @@ def _work(job: Job, unrolled: bool) -> Work:
     if looping:
         work.add("loop", max(job.rows, 1))
         work.add("turn", max(job.products, len(job.inputs)))
+    if not unrolled and job.rows > SHORTEST_LOOP:
+        work.add("row turn", job.rows)
     if unrolled:
         add("offset", sum(bool(each.offset) for each in job.inputs))
     add("finite", job.outputs * job.checks_finite)
