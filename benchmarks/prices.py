@@ -163,13 +163,14 @@ def _least_cover(
 
 
 def write(found: dict[str, list[Sample]]) -> None:
-    pieces = sorted(
-        {piece for some in found.values() for each in some for piece in each.work.copies}
-    )
+    """A piece that no measured header holds keeps its price. Add a new piece with a guess."""
     text = _HEAD
     for chip, some in found.items():
-        text += f'    "{architecture(CHIPS[chip].arch).priced_as}": {{\n'
-        for piece, (cost, flash, stack) in zip(pieces, fit(some, pieces), strict=True):
+        name = architecture(CHIPS[chip].arch).priced_as
+        seen = sorted({piece for each in some for piece in +each.work.copies})
+        table = prices.PRICES[name] | dict(zip(seen, fit(some, seen).tolist(), strict=True))
+        text += f'    "{name}": {{\n'
+        for piece, (cost, flash, stack) in sorted(table.items()):
             text += f'        "{piece}": ({cost:.1f}, {flash:.1f}, {np.ceil(stack):.0f}),\n'
         text += "    },\n"
     Path(prices.__file__).write_text(text + "}\n")
