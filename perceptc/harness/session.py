@@ -1,6 +1,6 @@
 """Runs the model on a device, through resets and reconnections."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -80,20 +80,25 @@ class Session:
 
         def work() -> list[Answer]:
             self.send(Kind.RESET, b"")
-            return [self._push(kinds[samples.dtype.kind != "f"], hop) for hop in hops]
+            return [self._push(kinds[samples.dtype.kind != "f"], each, window.hop) for each in hops]
 
         return self.persist(work)
 
-    def _push(self, kind: Kind, samples: NDArray[Any]) -> Answer:
-        """Push samples of which the last, and no other, should complete a window."""
+    def _push(self, kind: Kind, samples: NDArray[Any], hop: int) -> Answer:
+        """Push samples of which the last, and no other, should complete a window.
+
+        The ticks are those of the last `hop`, so that a stream's first window counts like the rest.
+        """
         row_bytes = 4 * len(self.device.model.features)
         at_once = max(1, min(self._room, row_bytes) // samples[0].nbytes)
-        answers = []
-        for start in range(0, len(samples), at_once):
-            self._row = b""  # The device learns the number of samples from where the bytes end.
-            reply = self.send(kind, little_endian(samples[start : start + at_once]))
-            answers.append(self.answer(reply))
-        completed, last = sum(answer.predicted for answer in answers), answers[-1]
+
+        def pushed(some: NDArray[Any]) -> Iterator[Answer]:
+            for start in range(0, len(some), at_once):
+                self._row = b""  # The device learns the number of samples from where the bytes end.
+                yield self.answer(self.send(kind, little_endian(some[start : start + at_once])))
+
+        earlier, answers = list(pushed(samples[:-hop])), list(pushed(samples[-hop:]))
+        completed, last = sum(answer.predicted for answer in earlier + answers), answers[-1]
         return last._replace(
             predicted=last.label if completed == 1 else Status.PENDING,
             ticks=sum(answer.ticks for answer in answers),

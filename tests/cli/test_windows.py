@@ -224,7 +224,7 @@ def test_a_regression_estimates_the_pitch_at_the_end_of_each_window():
 def test_the_gesture_logs_give_35_windows_that_verify_at_the_stated_cost():
     need_chip("atmega328p")
     files = [data_path(f"raw/gestures/{name}.csv") for name in ("punch", "upper_cut")]
-    assert facts("train", *files, "--window", 119)["windows"] == 35
+    assert facts("train", *files, "--window", 119, "--hop", 30)["windows"] == 35
     data = [word for file in files for word in ("--data", file)]
     report = facts("verify", "model.json", "--target", "uno", *data)
     assert (report["passed"], report["real_rows"]) == (True, 35)
