@@ -17,7 +17,7 @@ from perceptc.evaluation.scoring import answer, measure
 from perceptc.evaluation.splitting import sample, take
 from perceptc.model.result import Result, Status
 from perceptc.model.trained import Model
-from perceptc.plots import KINDS, Kind, answers, charts, regions
+from perceptc.plots import KINDS, PictureKind, answers, charts, regions
 from perceptc.plots.plane import plane
 
 _POINTS = 2000
@@ -116,7 +116,7 @@ def _classifies(model: Model) -> bool:
     return model.task == "classify"
 
 
-PICTURES: dict[Kind, Picture] = {
+PICTURES: dict[PictureKind, Picture] = {
     "loss": Picture(
         lambda panel, subject: charts.loss(
             panel, subject.model.training, _classifies(subject.model)
@@ -146,10 +146,10 @@ PICTURES: dict[Kind, Picture] = {
 }
 
 
-def choose(kinds: Sequence[Kind], model: Model, has_data: bool) -> list[Kind]:
+def choose(kinds: Sequence[PictureKind], model: Model, has_data: bool) -> list[PictureKind]:
     """The pictures that were asked for or, if none was, all that apply but `updates`."""
 
-    def obstacle(kind: Kind) -> str | None:
+    def obstacle(kind: PictureKind) -> str | None:
         if kind not in PICTURES:
             return f"choose from {', '.join(KINDS)}"
         if not PICTURES[kind].applies(model):
@@ -158,7 +158,7 @@ def choose(kinds: Sequence[Kind], model: Model, has_data: bool) -> list[Kind]:
             return f"give {'' if kind == 'novelty' else 'labelled '}data after the model"
         return None
 
-    usual: list[Kind] = [kind for kind in KINDS if kind != "updates" and not obstacle(kind)]
+    usual: list[PictureKind] = [kind for kind in KINDS if kind != "updates" and not obstacle(kind)]
     chosen = list(kinds) or usual
     if not chosen:  # A detector has no other picture. The loop says what it needs.
         chosen.append("novelty")
