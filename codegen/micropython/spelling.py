@@ -41,7 +41,7 @@ def word(value: int) -> str:
 def signed(expression: str, bits: int = 32) -> str:
     """A loaded value with its sign. For 32 bits, the function must have `sign = int(1) << 31`."""
     sign = "sign" if bits == 32 else f"{1 << bits - 1:#x}"
-    return f"(({expression} ^ {sign}) - {sign})"
+    return f"({expression} ^ {sign}) - {sign}"
 
 
 def table(typecode: str, values: ArrayLike, style: str = "d") -> str:

@@ -1,21 +1,27 @@
 """The Viper code gives the host's bits with words of 32 and of 64 bits, and allocates nothing."""
 
-import subprocess
+import ast
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pytest
 
-from perceptc.codegen.micropython.module import render_module
+from perceptc.codegen.micropython.module import module_sources, render_module
 from perceptc.errors import InputError
 from perceptc.harness import vectors
 from perceptc.model import reference
 from perceptc.model.quantise import quantise
 from perceptc.model.result import Status
-from tests.support import need_module
 from tests.support.learners import random_learner
-from tests.support.micropython import INTERPRETERS, each_row, each_window, run, write_module
+from tests.support.micropython import (
+    INTERPRETERS,
+    compile_for,
+    each_row,
+    each_window,
+    run,
+    write_module,
+)
 from tests.support.models import (
     COUNTS,
     changed,
@@ -58,10 +64,10 @@ WINDOWS = {
     "median": {"length": 9, "hop": 4, "classes": 0, "smooth": 5},
     "gated_median": {"length": 12, "hop": 5, "classes": 0, "smooth": 3, "gate": True},
     "alarm": {"length": 24, "hop": 9, "smooth": 2, "features": "spectrum:3", "gate": "alone"},
-    "longest": {"length": 65535, "hop": 900, "channels": 1, "fine": True, "kinds": ["far"]},
+    "longest": {"length": 65535, "hop": 6500, "channels": 1, "fine": True, "kinds": ["far"]},
     "shortest_fft": {"length": 6, "hop": 8, "features": STORED},
     "stored": {"length": 51, "hop": 20, "features": STORED, "gaps": True, "unused": 5},
-    "sound": {"length": 4096, "hop": 300, "channels": 1, "features": "logspectrum,kurtosis,crest"},
+    "sound": {"length": 4096, "hop": 100, "channels": 1, "features": "logspectrum,kurtosis,crest"},
     **{kept: {"length": 10, "hop": 5, "kept": kept} for kept in ("min", "band", "rms", "c1")},
 }
 both_widths = pytest.mark.parametrize("bits", INTERPRETERS)
@@ -87,10 +93,22 @@ def probes(name):
     device, X = case(name)
     if name in WINDOWS:
         kinds = [False, True] if device.model.window.count_type else [False]
+        if name == "longest":  # The largest sums of squares and of steps, and the largest spread.
+            (low, high), length = device.model.window.scales[0].bounds, device.model.window.length
+            return [np.float32([[high]] * length + [[low], [high]] * (length // 2 + 1))]
         return [probing_stream(device, X, counts) for counts in kinds]
-    crafted = [batch.rows for batch in vectors.batches(device) if batch.origin != "integers"]
-    floats = np.vstack([probing_rows(device, X), *crafted])
+    floats = probing_rows(device, X, count=60)
+    if X.shape[1] < 10:  # Ties, tops and thresholds take long to find for larger models.
+        crafted = (each.rows for each in vectors.batches(device) if each.origin != "integers")
+        floats = np.vstack([floats, *crafted])
     return [floats, probing_counts(device, X)] if device.int_type else [floats]
+
+
+def install(name, bits, folder):
+    """With 32 bits, it runs what a Cortex-M0 would. The other tests let the interpreter compile."""
+    write_module(case(name)[0], folder)
+    if bits == 32:
+        compile_for("armv6m", folder, "model")
 
 
 @both_widths
@@ -98,7 +116,7 @@ def probes(name):
 def test_rows_give_the_hosts_bits_without_allocating(tmp_path, name, bits):
     device, _ = case(name)
     model = device.model
-    write_module(device, tmp_path)
+    install(name, bits, tmp_path)
     locked = f"put({'predict(x)' if model.classes else 'estimate(x, value)'}); words.write(value)"
     locked += "; s = scores(x); put(len(s)); words.write(last_scores)"
     if model.task == "classify":
@@ -126,7 +144,7 @@ def test_rows_give_the_hosts_bits_without_allocating(tmp_path, name, bits):
 def test_streams_give_the_hosts_bits_without_allocating(tmp_path, name, bits):
     device, _ = case(name)
     model = device.model
-    write_module(device, tmp_path)
+    install(name, bits, tmp_path)
     push = "push(x)" if model.classes else "push_estimate(x, value)"
     for samples in probes(name):
         ends = model.window.begins(len(samples)) + model.window.length - 1
@@ -203,15 +221,33 @@ def test_labels_and_names_stay_text(tmp_path):
 
 @pytest.mark.parametrize("arch", ["armv6m", "armv7emsp", "xtensawin", "rv32imc"])
 def test_it_compiles_for_the_chips(tmp_path, arch):
-    need_module("mpy_cross")
-    from mpy_cross import mpy_cross
-
     for name in ROWS | WINDOWS:
-        write_module(case(name)[0], tmp_path, "m")
-        for file in "m.py", "m_verify.py":
-            command = [mpy_cross, f"-march={arch}", file]
-            done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-            assert (done.returncode, done.stdout + done.stderr) == (0, ""), name
+        write_module(case(name)[0], tmp_path)
+        compile_for(arch, tmp_path, "model", "model_verify")
+
+
+def test_no_index_is_kept_in_a_register():
+    """MicroPython 1.26 and 1.27 overwrite such an index on Thumb and RISC-V."""
+    faults = set()
+    for device, _ in map(case, ROWS | WINDOWS):
+        for text in module_sources(render_module(device), device).values():
+            for node in ast.parse(text).body:
+                if isinstance(node, ast.FunctionDef) and node.decorator_list:
+                    faults |= {(node.name, each) for each in in_registers(node) & indexes(node)}
+    assert not faults
+
+
+def in_registers(function):
+    names = [n for n in ast.walk(function) if isinstance(getattr(n, "ctx", 0), ast.Store)]
+    stored = [n.id for n in sorted(names, key=lambda n: n.lineno) if isinstance(n, ast.Name)]
+    shared = {name for n in function.body if isinstance(n, ast.Global) for name in n.names}
+    variables = dict.fromkeys([each.arg for each in function.args.args] + stored)
+    return set([each for each in variables if each not in shared][:3])
+
+
+def indexes(function):
+    slices = [node.slice for node in ast.walk(function) if isinstance(node, ast.Subscript)]
+    return {node.id for node in slices if isinstance(node, ast.Name)}
 
 
 def test_what_it_cannot_do_is_refused_by_name():

@@ -1,4 +1,7 @@
-"""Runs a model's module on the real interpreters. `.ci/micropython` installs them."""
+"""Runs a model's module on the real interpreters. `.ci/micropython` installs them.
+
+PERCEPTC_MPY_CROSS names another release's mpy-cross, whose code is then run instead.
+"""
 
 import os
 import platform
@@ -11,7 +14,7 @@ import numpy as np
 import pytest
 
 from perceptc.codegen.micropython.module import module_sources, render_module
-from tests.support import need
+from tests.support import need, need_module
 
 INTERPRETERS = {64: "micropython", 32: "micropython-armhf"}
 """By the bits of a Viper integer."""
@@ -33,6 +36,18 @@ def write_module(device, folder, name="model", edit=None):
             assert edit(text) != text, "the fault was not planted"
             text = edit(text)
         (folder / file).write_text(text)
+
+
+def compile_for(arch, folder, *names):
+    """Replace modules by what mpy-cross makes of them for a chip."""
+    need_module("mpy_cross")
+    from mpy_cross import mpy_cross
+
+    for name in names:
+        command = [os.environ.get("PERCEPTC_MPY_CROSS", mpy_cross), f"-march={arch}", f"{name}.py"]
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+        assert (done.returncode, done.stdout + done.stderr) == (0, "")
+        (folder / f"{name}.py").unlink()
 
 
 def run(bits, folder, program):
