@@ -38,18 +38,19 @@ def plain(x):
         x = sums
     return int(x[0] > 0) if len(x) == 1 else x.index(max(x))
 
-def microseconds(predict, calls):
-    least = 1e9
-    for row in ROWS:
-        x = array("f", row)
-        start = time.ticks_us()
-        for _ in range(calls):
-            predict(x)
-        least = min(least, time.ticks_diff(time.ticks_us(), start) / calls)
-    return least
+def microseconds(predict, x, calls):
+    start = time.ticks_us()
+    for _ in range(calls):
+        predict(x)
+    return time.ticks_diff(time.ticks_us(), start) / calls
 
-same = sum(plain(row) == model.predict(row) for row in ROWS)
-print(microseconds(plain, {calls}), microseconds(model.predict, 30 * {calls}), held, same)
+slow, fast, same = [], [], 0
+for row in ROWS:
+    x = array("f", row)
+    slow.append(microseconds(plain, x, {calls}))
+    fast.append(microseconds(model.predict, x, 30 * {calls}))
+    same += plain(x) == model.predict(x)
+print(sorted(slow)[len(ROWS) // 2], sorted(fast)[len(ROWS) // 2], held, same)
 """
 
 

@@ -250,6 +250,13 @@ def indexes(function):
     return {node.id for node in slices if isinstance(node, ast.Name)}
 
 
+def test_a_release_that_miscompiles_it_is_refused(tmp_path):
+    old = "type('', (), {'version': (1, 19, 1, '')})"
+    write_module(case("plain")[0], tmp_path, edit=lambda t: t.replace("sys.implementation", old))
+    program = "try:\n    import model\nexcept ImportError as error:\n    print(error)"
+    assert "before MicroPython 1.20" in run(64, tmp_path, program)
+
+
 def test_what_it_cannot_do_is_refused_by_name():
     model, _ = random_model(0)
     with pytest.raises(InputError, match="cannot be float32"):

@@ -112,6 +112,46 @@ def test_the_protocol_holds_on_a_bad_line_and_with_control_bytes(tmp_path):
 
 def test_ctrl_c_outside_a_run_gives_the_port_back(tmp_path):
     write_module(quantise(small()), tmp_path)
-    with board(64, tmp_path) as (port, process), serial.Serial(port) as line:
+    (tmp_path / "main.py").write_text(
+        "import model_verify\n"
+        "calls = []\n"
+        "class Spy:\n    kbd_intr = calls.append\n"  # The Unix port leaves Ctrl-C to the terminal.
+        "model_verify.micropython = Spy\n"
+        "model_verify.serve()\n"
+        "assert calls == [-1, 3]\n"
+    )
+    with board(64, tmp_path, "main.py") as (port, process), serial.Serial(port) as line:
         line.write(b"\r\3")
         assert process.wait(20) == 0
+
+
+def test_a_project_is_written_checked_and_written_again(tmp_path):
+    model, folder = small(), tmp_path / "door"
+    written = perceptc.export_project(
+        model, "micropython", folder, name="door", format="int8", force=True, target="pico"
+    ).written
+    assert written == [folder / "door.py", folder / "door_verify.py"]
+    assert perceptc.check(model, folder / "door.py")
+    assert perceptc.check(classifier(), folder / "door.py").outcome == "other model"
+    (folder / "main.py").write_text("import door")
+    assert perceptc.export_project(model, "micropython", folder, force=True).written == written
+    with board(64, folder, "door_verify.py") as (port, _):
+        report = perceptc.verify(model, port=port, timeout=20)
+    assert report
+    assert report.format == "int8"
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"optimize": "size"}, "optimize"),
+        ({"max_flash": 9000}, "max_flash"),
+        ({"target": "uno"}, "does not run on uno"),
+        ({"name": "mine"}, "perceptc did not write it"),
+    ],
+)
+def test_a_refused_export_writes_nothing(tmp_path, options, words):
+    (tmp_path / "mine.py").write_text("print(1)")
+    with pytest.raises(perceptc.InputError, match=words):
+        perceptc.export_project(small(), "micropython", tmp_path, **options)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["print(1)"]
