@@ -33,12 +33,12 @@ def assert_scrambles(port):
 @pytest.mark.parametrize("name", [name for name in target_names() if name not in TWINS])
 def test_every_byte_passes_and_the_port_can_be_reopened(name, tmp_path):
     target = ready(name)
+    # Other tests take the first compiler. For rpi, zig would spend a minute on its C library.
     compilers = list(filter(tools.find, (each.program for each in target.compilers)))
-    # zig takes half a minute to build a C library for Linux, and rpi32 already has it do that.
-    for compiler in compilers[:1] if name == "rpi" else compilers:
-        with emulate(build_loop(SCRAMBLE, target, tmp_path, GLOBALS, compiler)) as emulator:
-            assert_scrambles(emulator.port)
-            assert_scrambles(emulator.port)
+    compiler = compilers[0 if name == "rpi" else -1]
+    with emulate(build_loop(SCRAMBLE, target, tmp_path, GLOBALS, compiler)) as emulator:
+        assert_scrambles(emulator.port)
+        assert_scrambles(emulator.port)
 
 
 def test_the_socket_for_systems_without_a_pty(tmp_path):

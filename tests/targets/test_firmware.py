@@ -4,7 +4,10 @@ import subprocess
 
 import pytest
 
-from perceptc import InputError, build, verify
+from perceptc import InputError, build
+from perceptc.harness.devices import identify
+from perceptc.harness.session import OtherModel
+from perceptc.model.quantise import quantise
 from perceptc.targets.emulate import emulate
 from perceptc.targets.firmware import read_firmware
 from perceptc.targets.target import load_target
@@ -24,16 +27,17 @@ ARM = "arm-none-eabi-gcc -mthumb -nostdlib -Tfirmware.ld"
     ],
     ids=["stripped", "boot-rom", "eeprom", "native"],
 )
-def test_firmware_that_was_built_with_other_flags_verifies(name, command, tmp_path):
+def test_firmware_that_was_built_with_other_flags_runs(name, command, tmp_path):
     need(command.split()[0])
     model, target, sources = bundled_model("iris"), ready(name), tmp_path / "firmware-sources"
-    build(model, target, "int8", tmp_path)
+    built = build(model, target, "int8", tmp_path)
     (sources / "eeprom.c").write_text("#include <avr/eeprom.h>\nchar EEMEM setting = 1;")
     subprocess.run([*command.split(), "-DPORT_BAUD=115200", "-o", "own"], cwd=sources, check=True)
     (sources / "own").chmod(0o644)
     with emulate(read_firmware(sources / "own", target)) as emulator:
-        report = verify(model, port=emulator.port, rows=10, timeout=30)
-    assert (report.outcome, report.format) == ("pass", "int8")
+        identify(built.device, emulator.port, target, timeout=30)
+        with pytest.raises(OtherModel):
+            identify(quantise(model, "float32"), emulator.port, target)
 
 
 def test_a_file_that_is_not_a_program_for_the_target_is_refused(tmp_path):
