@@ -1,27 +1,18 @@
 """Renders a model as one C header."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from perceptc.codegen import spelling
+from perceptc.codegen.arrangement import arrange
 from perceptc.codegen.banner import banner
-from perceptc.codegen.confidence import confidence_piece
-from perceptc.codegen.gate import gate_piece
-from perceptc.codegen.jobs import ChainRequest, LayerRequest, zero_rows
-from perceptc.codegen.kernels import architecture
-from perceptc.codegen.learner import learner_piece
-from perceptc.codegen.overhead import overhead
-from perceptc.codegen.plan import Optimize, choose
+from perceptc.codegen.jobs import zero_rows
+from perceptc.codegen.plan import Optimize
 from perceptc.codegen.render import render
-from perceptc.codegen.window import stages
-from perceptc.codegen.window_price import price_of, stream_facts
 from perceptc.errors import InputError
 from perceptc.model.device import DeviceModel
 from perceptc.model.formats import FORMATS
-
-PIECES = (gate_piece, confidence_piece)
 
 
 @dataclass(frozen=True)
@@ -57,38 +48,15 @@ def render_header(
     spelling.check_name(name)
     if optimize not in (None, "speed", "size"):
         raise InputError(f"Cannot optimize for {optimize!r}. Choose speed or size.")
-    model, chain, chip = device.model, device.chain, architecture(arch)
-    makers = *PIECES, partial(learner_piece, small=optimize == "size")
-    pieces = [piece for make in makers if (piece := make(device, chip))]
-    int_type = device.int_type if device.reads_integers else None
-    own = ChainRequest(
-        chain, model.features, "", int_type, bool(model.window), halves=bool(model.learner)
-    )
-    requests = [*[own] * bool(model.layers), *(each for p in pieces for each in p.requests)]
-    entry_cost, entry_flash, entry_stack = overhead(device, chip)
-    cost = entry_cost + sum(piece.cost for piece in pieces)
-    flash = entry_flash + sum(piece.flash for piece in pieces)
-    stack = entry_stack + sum(piece.stack for piece in pieces)
-    for stage in stages(device, arch, optimize):
-        price = price_of(stage)
-        room = max_flash and max(max_flash - flash - price.flash, 0)
-        plan = choose(requests, chip, optimize, room)
-        if room is None or plan.flash <= room:
-            break
-    for request, printed in zip(requests, plan.chains, strict=True):
-        if isinstance(request, LayerRequest):  # It is no part of a prediction.
-            cost -= sum(kernel.cost for kernel in printed.kernels)
-    cost, stack = cost + plan.cost, price.held + max(price.stack, price.frames + stack + plan.stack)
-    push = price.last_push and price.last_push + cost
+    model, chain, form = device.model, device.chain, arrange(device, arch, optimize, max_flash)
+    plan, stage, pieces = form.plan, form.stage, form.pieces
     text = render(
         "model/header.h.j2",
         p=name,
         P=name.upper(),
         device=device,
         model=model,
-        banner=banner(
-            device, plan.summary, stream_facts(stage, price.state, push), options, pieces
-        ),
+        banner=banner(device, plan.summary, form.facts, options, pieces),
         format_index=FORMATS.index(device.format),
         feature_constants=spelling.constants(feature.name for feature in model.features),
         class_constants=spelling.constants(model.classes),
@@ -104,9 +72,8 @@ def render_header(
         stage=stage,
         channel_constants=spelling.constants(channel.name for channel in model.inputs),
     )
-    sizes = plan.flash + flash + price.flash, stack, cost + price.cost
-    state = price.state + sum(piece.state for piece in pieces)
-    return Header(name, text, plan.summary, *sizes, state, push)
+    sizes = form.flash, form.stack, form.cost, form.state, form.push
+    return Header(name, text, plan.summary, *sizes)
 
 
 def _invalid_when(device: DeviceModel) -> str:
@@ -126,6 +93,7 @@ def _preparation(device: DeviceModel) -> dict[str, object]:
         "preparations": [name for name, needed in steps.items() if needed],
         "fill_positions": [*device.fills, end],
         "centre_positions": [*chain.centres, end],
+        "minus_centres": [-centre for centre in chain.centres.values()],
         "markers": [_marker_test(device, marker) for marker in device.markers],
         "makes_floats": bool(chain.output or converts),
     }

@@ -7,7 +7,7 @@ from perceptc.codegen.jobs import Request
 
 @dataclass(frozen=True)
 class Piece:
-    """One optional part. `PIECES` in header.py lists the functions that make them."""
+    """One optional part. `arrange` lists the functions that make them."""
 
     template: str
     """In `firmware_templates/model`. Its macros `declarations` and `definitions` get `values`."""

@@ -42,3 +42,14 @@ def test_mixed_plans_give_the_same_bits(chip):
     ]
     assert any("partly" in each.header.summary for each in cases)
     check_bare(cases, chip)
+
+
+@pytest.mark.parametrize("shape", [(3, 3), (40, 2), (20, 10)])
+@pytest.mark.parametrize("optimize", [None, "size", "speed"])
+def test_on_avr_int8_is_never_larger_than_int16(shape, optimize):
+    model, _ = random_model(0, *shape, kinds=("positive", "signed"))
+    narrow, wide = (
+        render_header(quantise(model, format, force=True), "m", "avr", optimize, 5000).flash
+        for format in ("int8", "int16")
+    )
+    assert narrow < wide

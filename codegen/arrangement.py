@@ -1,0 +1,89 @@
+"""Chooses the form of each part of a header within one flash budget, and adds up their prices."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from perceptc.codegen.confidence import confidence_piece
+from perceptc.codegen.gate import gate_piece
+from perceptc.codegen.jobs import ChainRequest, LayerRequest, Request
+from perceptc.codegen.kernels import architecture
+from perceptc.codegen.learner import learner_piece
+from perceptc.codegen.overhead import overhead
+from perceptc.codegen.piece import Piece
+from perceptc.codegen.plan import Optimize, Plan, choose
+from perceptc.codegen.window import Stage, stages
+from perceptc.codegen.window_price import price_of, stream_facts
+from perceptc.model.device import DeviceModel
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    """What a header is made of, and the figures of `Header`."""
+
+    plan: Plan
+    stage: Stage | None
+    pieces: list[Piece]
+    facts: dict[str, str]
+    """What the banner says about the window."""
+    flash: int
+    stack: int
+    cost: int
+    state: int
+    push: int
+
+
+def arrange(
+    device: DeviceModel, arch: str, optimize: Optimize | None, max_flash: int | None
+) -> Arrangement:
+    """Without `optimize`, take the fastest forms that fit `max_flash` bytes together."""
+    model, chip = device.model, architecture(arch)
+    if (arch, device.format, optimize) == ("avr", "int8", None) and "int16" in model.chains:
+        # int8 is asked for to save flash. With the same budget, it would unroll what int16 cannot.
+        wider = arrange(DeviceModel(model, model.chains["int16"]), arch, None, max_flash).flash
+        max_flash = min(max_flash or wider, round(0.97 * wider))
+
+    makers = gate_piece, confidence_piece, partial(learner_piece, small=optimize == "size")
+    pieces = [piece for make in makers if (piece := make(device, chip))]
+    requests = _requests(device, pieces)
+    flash = sum(piece.flash for piece in pieces)
+    for stage in stages(device, arch, optimize):  # The fastest comes first.
+        window = price_of(stage)
+        spent = flash + window.flash + overhead(device, chip).flash
+        room = max_flash and max(max_flash - spent, 0)
+        plan = choose(requests, chip, optimize, room)
+        if room is None or plan.flash <= room:
+            break
+
+    entry = overhead(device, chip, plan.unrolled)
+    cost = entry.cost + plan.cost + sum(piece.cost for piece in pieces)
+    for request, printed in zip(requests, plan.chains, strict=True):
+        if isinstance(request, LayerRequest):  # It is no part of a prediction.
+            cost -= sum(kernel.cost for kernel in printed.kernels)
+    stack = entry.stack + plan.stack + sum(piece.stack for piece in pieces)
+    push = window.last_push and window.last_push + cost
+    return Arrangement(
+        plan,
+        stage,
+        pieces,
+        stream_facts(stage, window.state, push),
+        flash=flash + entry.flash + plan.flash + window.flash,
+        stack=window.held + max(window.stack, window.frames + stack),
+        cost=cost + window.cost,
+        state=window.state + sum(piece.state for piece in pieces),
+        push=push,
+    )
+
+
+def _requests(device: DeviceModel, pieces: list[Piece]) -> list[Request]:
+    """The model's own chain, if it has layers, and what its pieces ask for."""
+    model, requests = device.model, [each for piece in pieces for each in piece.requests]
+    if not model.layers:
+        return requests
+    own = ChainRequest(
+        device.chain,
+        model.features,
+        int_type=device.int_type if device.reads_integers else None,
+        mostly_int=bool(model.window),
+        halves=bool(model.learner),
+    )
+    return [own, *requests]
