@@ -17,6 +17,7 @@ from perceptc.model.device import DeviceModel
 from perceptc.model.formats import FORMATS
 from perceptc.model.gate import FAR
 from perceptc.model.result import Status
+from perceptc.model.window import Window
 
 ARCH = "micropython"
 """What a banner's record has in place of a chip's architecture."""
@@ -30,16 +31,13 @@ def render_module(device: DeviceModel, name: str = "model", options: str = "") -
     model, gate, window = device.model, device.model.gate, device.model.window
     gating = gate_piece(device, portable.ARCHITECTURE)
     confidence = confidence_piece(device, portable.ARCHITECTURE)
-    stream = window and {"Window": f"{window.length} samples, and a new one every {window.hop}"}
-    if stream and window and window.rate:
-        stream["Window"] += f", at {window.rate:g} Hz"
     text = render(
         "micropython/module.py.j2",
         name=name,
         py=spelling,
         device=device,
         model=model,
-        banner=banner(device, _SUMMARY, stream or {}, options, [gating] if gating else []),
+        banner=banner(device, _SUMMARY, _stream_facts(window), options, [gating] if gating else []),
         class_constants=c_spelling.constants(model.classes),
         format_index=FORMATS.index(device.format),
         Status=Status,
@@ -68,6 +66,14 @@ def module_sources(module: Header, device: DeviceModel) -> dict[str, str]:
         words=[word.name for word in words(device)],
     )
     return {f"{module.name}.py": module.text, f"{module.name}_verify.py": verify}
+
+
+def _stream_facts(window: Window | None) -> dict[str, str]:
+    if window is None:
+        return {}
+    rate = f" at {window.rate:.6g} Hz" if window.rate else ""
+    smooth = f", smoothed over {window.smooth}" if window.smooth > 1 else ""
+    return {"Window": f"{window.length} samples{rate}, every {window.hop} samples{smooth}"}
 
 
 def _refuse_the_rest(device: DeviceModel) -> None:
