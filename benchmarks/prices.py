@@ -32,7 +32,7 @@ MEASURED = ("atmega2560", "cortex-m0", "cortex-m4", "rv32")
 _MODELS = 96
 _TIMING = 2  # What `verify` counts beside the call through a pointer.
 _SPARE = 1.08  # For headers unlike any of those measured. So are these bytes of flash and stack:
-_SPARE_BYTES = 16, 8
+_SPARE_BYTES = 44, 16
 _HEAD = '''"""For each piece of compiled C: its cost, and its bytes of flash and of stack.
 
 Written by `python -m benchmarks.prices`. Only sums of these mean something: of pieces that always
