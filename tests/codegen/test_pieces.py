@@ -3,12 +3,15 @@
 import numpy as np
 import pytest
 
+from benchmarks.bare.chips import CHIPS
+from benchmarks.prices import MEASURED, measure
 from perceptc.codegen.header import render_header
 from perceptc.model import reference
 from perceptc.model.formats import FORMATS
 from perceptc.model.quantise import quantise
 from perceptc.model.result import Status
 from tests.support import need
+from tests.support.bare import need_chip
 from tests.support.models import (
     COUNTS,
     probing_counts,
@@ -91,3 +94,14 @@ def test_a_confidence_that_is_not_called_adds_no_byte(tmp_path, format):
         run(["arm-none-eabi-gcc", "-mcpu=cortex-m0", "-Os", "-c", "use.c"], tmp_path)
         sizes.append(run(["arm-none-eabi-size", "use.o"], tmp_path))
     assert sizes[0] == sizes[1]
+
+
+@pytest.mark.parametrize(("chip", "alone"), list(zip(MEASURED, [True, False] * 2, strict=True)))
+def test_a_gate_s_price_is_close_and_its_size_never_too_low(chip, alone):
+    need_chip(chip)
+    model, X = random_model(1, 8, kinds=("adc",))
+    device = quantise(with_gate(model, X, alone))
+    header = render_header(device, "m", CHIPS[chip].arch, "speed")
+    cost, flash, stack = measure(device, header.text, chip)
+    assert 0.8 < header.cost / cost < 1.2
+    assert flash <= header.flash and stack <= header.stack
