@@ -161,6 +161,12 @@ class Link:
                 "with `sudo raspi-config`, then start the verify program. On a Pi 5, the GPIO "
                 "pins are /dev/ttyAMA0, and /dev/serial0 is the debug header.",
             )
+        if b"raw REPL" in heard or b">>> " in heard:
+            return LinkError(
+                "foreign",
+                f"MicroPython's REPL owns {name}. Start the verify program first, with "
+                "`mpremote run --no-follow NAME_verify.py`.",
+            )
         if sent in heard:
             return LinkError(
                 "foreign",

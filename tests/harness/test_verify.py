@@ -208,6 +208,7 @@ def newer_firmware(data):
         (lambda _: b"\x80\xf8\x00\x9e\xe0", "baud rate is wrong"),
         (lambda _: b"temp=21.5\r\n", "other firmware, which says 'temp=21.5"),
         (lambda _: b"\r\nraspberrypi login: ", "login console"),
+        (lambda _: b"raw REPL; CTRL-B to exit\r\n>", "NAME_verify.py"),
         (lambda data: data, "TX is wired to RX"),
         (newer_firmware, "another version"),
     ],
