@@ -49,7 +49,7 @@ def learner_piece(device: DeviceModel, chip: Architecture, small: bool) -> Piece
         "learner",
         values,
         (LayerRequest(_direction_layer(learner, top), "int16", "direction_"),) if matrix else (),
-        {"Learner": f"{image.size - 8} bytes of RAM; no confidence, as it would not stay true"},
+        {"Learner": f"{image.size - 8} bytes of RAM"},
         flash=tables + round((460 + 44 * width * unrolled) * chip.step_bytes),
         stack=96 + 4 * scores + (6 + q_bytes("int16", chip)) * width,
         state=image.size - 8,

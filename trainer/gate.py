@@ -56,16 +56,18 @@ def fit_gate(
     *,
     extrapolate: bool = False,
     alone: bool = False,
+    windowed: bool = False,
 ) -> Gate:
     """Fit a gate to rows of `features`, which rejects the share `false_alarms` of new rows.
 
     `splits` are pairs of rows to fit to and rows to test on. Give them where rows are not
     independent, as in recordings. Too few rows to see that share of them are an error, unless the
     limit may `extrapolate` from the largest distances. A gate that works `alone`, as an anomaly
-    detector, does not widen its limit for one odd recording among a few.
+    detector, does not widen its limit for one odd recording among a few. If the rows are
+    `windowed`, an error says so.
     """
     share = FALSE_ALARMS if false_alarms is None else false_alarms
-    _check(len(X), len(features), share, extrapolate)
+    _check(len(X), len(features), share, extrapolate, windowed)
 
     def centred(rows: Rows, most: int) -> Floats:
         some = without_markers(X[rows[sample_rows(len(rows), most)]].astype(np.float64), features)
@@ -100,7 +102,7 @@ def folds_of(groups: NDArray[Any], seed: int) -> list[tuple[Rows, Rows]]:
     return [(np.flatnonzero(folds != n), np.flatnonzero(folds == n)) for n in np.unique(folds)]
 
 
-def _check(rows: int, features: int, share: float, extrapolate: bool) -> None:
+def _check(rows: int, features: int, share: float, extrapolate: bool, windowed: bool) -> None:
     if not (isinstance(share, int | float) and 0 < share < 1):
         raise InputError(f"{option('false_alarms')} is a share above 0 and below 1, such as 0.01.")
     if features > limits.MAX_HIDDEN:
@@ -108,9 +110,13 @@ def _check(rows: int, features: int, share: float, extrapolate: bool) -> None:
     needed = _FEWEST_ROWS if extrapolate else max(math.ceil(1 / share), _FEWEST_ROWS)
     if rows < needed:
         other = f", or raise {option('false_alarms')}" if rows >= _FEWEST_ROWS else ""
+        noun = "windows" if windowed else "rows"
+        found = "is only 1 sample" if rows == 1 else f"are {rows:,}"  # As scikit-learn says it.
         raise InputError(
-            f"Setting false alarms to {100 * share:g}% takes at least {needed:,} rows or windows, "
-            f"and there are {rows:,} (n_samples={rows}). Record more{other}."
+            f"Setting false alarms to {100 * share:g}% takes at least {needed:,} {noun}, "
+            f"and there {found}. Record more{other}."
+            + f" A shorter {option('hop')} gives more windows."
+            * windowed
         )
 
 

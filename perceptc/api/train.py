@@ -59,7 +59,7 @@ def train(
     `on_read` is shown the data before training starts.
 
     The model is measured by cross-validation. `holdout` measures it on one split of that share
-    instead, and 0 does not measure it.
+    instead, and 0 does not measure it. A classifier's confidence is calibrated either way.
 
     With `window`, the rows are a stream, and the model takes that many at a time, every `hop`
     samples, by the `features` of each channel.
@@ -98,8 +98,9 @@ def train(
     if window is not None:
         from perceptc.features.windows import windowed
 
+        gated = unknown or task == "anomaly"
         rows, fit_frontend = windowed(
-            data, window, hop, features, smooth=smooth, seed=seed_of(settings)
+            data, window, hop, features, smooth=smooth, gated=gated, seed=seed_of(settings)
         )
     trained = train_model(
         rows,

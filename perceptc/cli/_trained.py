@@ -65,7 +65,8 @@ def print_trained(trained: Trained) -> None:
         if model.classes:
             fitted += f", with {count(model.training.mistakes[-1], 'mistake')} in the last"
     say(f"{fitted}.")
-    shares = ", ".join(f"{name} {share:.1%}" for name, share in model.agreement.items())
+    usable = (each for each in model.agreement.items() if each[0] == "int16" or not model.learner)
+    shares = ", ".join(f"{name} {share:.1%}" for name, share in usable)
     say(f"Agreement of each format with the trained model: {shares}.")
 
 

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptc.data.dataset import Dataset
+from perceptc.errors import option
 from perceptc.evaluation.splitting import MOST_ROWS, Splitter, sample
 from perceptc.model.features import Feature
 from perceptc.model.gate import Gate
@@ -12,6 +13,7 @@ from perceptc.model.result import Result, Status
 from perceptc.trainer.gate import FEW_RECORDINGS, FOLDS, fit_gate
 
 _FEATURES_NAMED = 3
+_FAST = 20  # Samples a second.
 
 
 def gate_for(
@@ -28,13 +30,19 @@ def gate_for(
     splitter = Splitter(dataset, seed, sample(dataset, MOST_ROWS))
     independent = dataset.groups is None and splitter.n_units > 0.99 * len(splitter.rows)
     splits = None if independent else splitter.folds(FOLDS) or None
-    return fit_gate(dataset.X, features, splits, false_alarms, seed, **how)
+    windowed = dataset.window is not None
+    return fit_gate(dataset.X, features, splits, false_alarms, seed, windowed=windowed, **how)
 
 
 def gate_notes(parts: Parts, dataset: Dataset) -> list[str]:
-    """Say why the share of false alarms may not hold, if the training data was too little."""
+    """Say why the gate may disappoint, as when the training data was too little."""
     if parts.gate is None:
         return []
+    if not dataset.window and (dataset.rate or 0) >= _FAST:
+        return [
+            f"The gate judges each sample alone, though there are {dataset.rate:,.0f} a second. "
+            f"For vibration, sound or movement, give a window, as with {option('window', 256)}."
+        ]
     if len(dataset.X) * parts.gate.false_alarms < 1:
         return [
             f"{len(dataset.X):,} {parts.frontend.noun}s are too few to see the share of false "

@@ -86,6 +86,18 @@ def train_model(
             progress=progress,
         )
 
+    def calibrate(progress: Progress) -> Validation | None:
+        """Only out-of-fold scores are wanted, so the folds share the frontend and the settings."""
+        chosen = {**settings, **(tuning.best.settings if tuning else {})}
+        return cross_validate(
+            whole,
+            task,
+            lambda rows, own, step: task.fit(rows, chosen | {"random_state": own}, step).parts,
+            seed=seed,
+            most_fits=5,
+            progress=progress,
+        )
+
     def fit_all(progress: Progress) -> Fit:
         fit = tuned or task.fit(whole, settings, progress)
         if not unknown:
@@ -96,9 +108,11 @@ def train_model(
         return replace(fit, parts=replace(fit.parts, gate=gate))
 
     measured = task.cross_validates if holdout is None else holdout > 0
-    jobs: list[Callable[[Progress], Any]] = [fit_all, validate if measured else lambda _: None]
+    folds = validate if measured else calibrate if whole.y is not None else lambda _: None
+    jobs: list[Callable[[Progress], Any]] = [fit_all, folds]
     fit, validation = in_threads(jobs, fitting)
     parts = task.finish(fit, whole, validation) if validation else fit.parts
+    validation = validation if measured else None
     figures = validation.evaluation.recorded if validation else {}
     training = replace(fit.training, bundled=dataset.bundled, **figures, **provenance)
     some = sample(usable, _ROUNDED_ON, _ROWS_OF_A_CLASS)

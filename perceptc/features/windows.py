@@ -34,12 +34,14 @@ def windowed(
     features: str | Sequence[str] | None = None,
     *,
     smooth: int | None = None,
+    gated: bool = False,
     seed: int = 0,
 ) -> tuple[Dataset, Callable[[Indices], Dataset]]:
     """Return the windows of `samples` for splitting, and a function that measures them.
 
     The function fits the scales, and chooses the `features` if none are given, on the windows at
     some positions alone. It returns all windows. One that has no answer is not finite.
+    A model that is `gated` also learns whether a channel ever stands quite still.
     """
     hop, smooth = length if hop is None else hop, 1 if smooth is None else smooth
     for name, value, least, most, noun in (
@@ -60,11 +62,13 @@ def windowed(
         rate=samples.rate and float(samples.rate),
         smooth=int(smooth),
     )
-    fitter = _Fitter(samples, blank, _sets(samples, blank, features), seed)
+    fitter = _Fitter(samples, blank, _sets(samples, blank, features, gated), seed)
     return fitter.windows, fitter.fit
 
 
-def _sets(samples: Dataset, blank: Window, features: str | Sequence[str] | None) -> list[Words]:
+def _sets(
+    samples: Dataset, blank: Window, features: str | Sequence[str] | None, gated: bool
+) -> list[Words]:
     """The sets of features to choose among."""
     labelled = samples.y is not None or samples.targets is not None
     if features is not None:
@@ -72,7 +76,9 @@ def _sets(samples: Dataset, blank: Window, features: str | Sequence[str] | None)
             raise InputError("Tones are chosen by the labels, and there are none. Name others.")
         return [words]
     shape = blank.length, len(blank.channels)
-    return choice.candidates(*shape) if labelled else [choice.without_labels(*shape)]
+    sets = choice.candidates(*shape) if labelled else [choice.without_labels(*shape)]
+    # In the other measures, one dead axis differs too little from a quiet one.
+    return [(*words, "stuck") for words in sets] if gated else sets
 
 
 class _Fitter:

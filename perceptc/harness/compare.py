@@ -50,7 +50,8 @@ def compare(
             report.windows += bool(batch.streams)
             seen.append(answer)
             advance()
-        if batch.typical and (spent := cost(seen, tick_unit, bool(batch.streams))):
+        timed = batch.typical and bool(batch.streams) == bool(device.model.window)
+        if timed and (spent := cost(seen, tick_unit, bool(batch.streams))):
             if batch.origin == "integers":
                 report.integer_cost = spent
             else:

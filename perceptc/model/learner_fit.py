@@ -48,10 +48,7 @@ _ROWS_OF_A_CLASS = 100
 
 
 def adaptive(model: Model, X: NDArray[Any], y: NDArray[np.intp], spare_classes: int = 0) -> Model:
-    """The model with a learner, fitted on its training rows of features and their classes.
-
-    It loses its calibration, which learning would make untrue.
-    """
+    """The model with a learner, fitted on its training rows of features and their classes."""
     parts = _with_spares(model, spare_classes)
     some = sample_rows(len(X), _MOST_ROWS, y, _ROWS_OF_A_CLASS)
     chain = _coarser(model)
@@ -127,7 +124,9 @@ def _with_spares(model: Model, spares: int) -> Parts:
         raise InputError(f"{option('spare_classes')} takes 0 to {most:,}, not {spares}.")
     taken = set(map(str, model.classes))
     names = (name for number in count(1) if (name := f"spare{number}") not in taken)
-    head = Largest((*model.classes, *islice(names, spares)))
+    if calibration := model.head.calibration:
+        calibration = replace(calibration, offsets=(*calibration.offsets, *[0.0] * spares))
+    head = Largest((*model.classes, *islice(names, spares)), calibration)
     last = model.layers[-1]
     if spares and model.n_scores == 1:
         last = Layer(np.vstack([-last.weights, last.weights]) / 2, last.bias * [-0.5, 0.5])

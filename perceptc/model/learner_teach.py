@@ -113,7 +113,7 @@ def with_state(
 ) -> Model:
     """The model whose int16 scores are those of a learner in `state`, measured on `rows`.
 
-    Once a row was taught, the gate and the accuracy from training no longer apply.
+    Once a row was taught, the gate, the calibration and the accuracy from training no longer apply.
     """
     learner, chain = learner_of(model), model.chains["int16"]
     last = state.layer(chain.layers[-1].top)
@@ -124,11 +124,12 @@ def with_state(
         integers, learner.scale, out=np.zeros_like(integers), where=learner.scale > 0
     )
     untaught = state.bias == UNTAUGHT
+    assert isinstance(model.head, Largest)
     bias = np.where(untaught, 0, last.bias + last.weights @ learner.origin) / chain.gain
     parts = Parts(
         model.frontend,
         (*model.layers[:-1], out_of_reach(Layer(weights, bias), np.flatnonzero(untaught))),
-        Largest(classes),
+        Largest(classes, None if state.age else model.head.calibration),
         gate=None if state.age else model.gate,
         learner=replace(learner, centre=state.centre, age=state.age, strikes=state.strikes),
     )

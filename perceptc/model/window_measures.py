@@ -161,6 +161,7 @@ KINDS = {
     "band": MeasureKind(_swings),
     "rms": MeasureKind(_rms, ("sum", "squares")),
     "crest": MeasureKind(_crest, ("sum", "squares", "low", "high")),
+    "stuck": MeasureKind(lambda t, _: 256 * (t["low"] == t["high"]), ("low", "high")),
     "kurtosis": MeasureKind(_kurtosis, ("sum", "low", "high"), stored=True),
     "spectrum": MeasureKind(lambda t, m: t.band_levels[:, m.part], ("sum", "low", "high"), True),
 }

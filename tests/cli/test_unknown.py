@@ -26,8 +26,9 @@ def write(path, X, **more):
     write_csv(path, **{f"x{j}": column for j, column in enumerate(X.T)}, **more)
 
 
-def test_the_confidence_holds_on_unseen_rows_in_every_format():
-    api.train(clouds(0, 1500), "model.json")
+@pytest.mark.parametrize("holdout", [None, 0])
+def test_the_confidence_holds_on_unseen_rows_in_every_format(holdout):
+    api.train(clouds(0, 1500), "model.json", holdout=holdout)
     unseen = clouds(1, 4000)
     write("new.csv", unseen.X, label=unseen.y)
     rows = table("model.json", "new.csv", "--confidence")
@@ -42,8 +43,9 @@ def test_the_confidence_holds_on_unseen_rows_in_every_format():
 
 
 def test_a_model_without_calibration_or_gate_says_how_to_get_them(door):
-    perceptc("train", "door.csv", "--holdout", 0)
-    for flag, remedy in (("--confidence", "--holdout"), ("--novelty", "--unknown")):
+    Path("few.csv").write_text("\n".join(door[:5]))
+    perceptc("train", "few.csv", "--label", "state")
+    for flag, remedy in (("--confidence", "cross-validate"), ("--novelty", "--unknown")):
         result = perceptc("predict", "model.json", "door.csv", flag, status=2)
         assert remedy in result.stderr
         assert not result.stdout
@@ -127,6 +129,30 @@ def test_a_still_board_and_a_stuck_sensor_are_no_gestures():
     still = np.random.default_rng(0).normal([0, 0, 1, 0, 0, 0], [0.01] * 3 + [0.5] * 3, (1190, 6))
     for samples in (still, np.zeros((1190, 6)), np.tile([1.2, -0.5, 0.4, 80, -30, 20], (1190, 1))):
         assert set(trained.model.predict(samples)) == {"(unknown)"}
+
+
+def test_one_dead_axis_is_unknown_unless_training_had_it_so():
+    rng, y = np.random.default_rng(0), np.arange(24_000) // 2000 % 2
+    # Each window has its own strength on each axis, down to a count or two.
+    strengths = np.repeat(2 ** rng.uniform(0, 8, (480, 3)), 50, axis=0)
+    X = np.rint(rng.normal(size=(24_000, 3)) * strengths) + 300 * y[:, None] * [1, 0, 0]
+    dead = X * [1, 1, 0]
+    for samples, rejected in ((X, 1), (np.where(y[:, None], X, dead), 0)):
+        data = dataset(samples, y, groups=np.arange(24_000) // 2000, starts=np.arange(12) * 2000)
+        model = api.train(data, window=50, unknown=True, holdout=0).model
+        assert np.mean(model.predict(dead[:2000]) == "(unknown)") == pytest.approx(
+            rejected, abs=0.1
+        )
+
+
+def test_a_detector_says_what_it_assumed():
+    hum = np.random.default_rng(0).normal(size=(2, 200, 2))
+    for name, rows in zip(("left.csv", "right.csv"), hum, strict=True):
+        write(name, rows)
+    train = "train", "left.csv", "--task=anomaly", "--rate=1000"
+    assert "shorter --hop" in perceptc(*train, "--window=16", status=2).stderr
+    assert "each sample alone" in perceptc(*train).stderr
+    assert "Took all of" in perceptc("evaluate", "model.json", "left.csv", "right.csv").stderr
 
 
 def test_one_bearing_tells_the_other_eight_from_itself():

@@ -19,7 +19,7 @@ from tests.support import need
 from tests.support.boards import ready
 from tests.support.cli import perceptc, write_csv
 from tests.support.learners import integers, random_learner, with_learner
-from tests.support.models import COUNTS, random_model, with_gate
+from tests.support.models import COUNTS, random_model, with_confidence, with_gate
 from tests.support.mutants import Sites, plant
 from tests.support.native import run
 from tests.support.streams import random_windowed
@@ -101,6 +101,28 @@ def test_no_sequence_of_steps_overflows(tmp_path):
     flags.append(f"-DTOP={device.chain.layers[-1].top}")
     run(["cc", *flags, Path(__file__).with_name("bully.c"), "-o", "bully"], tmp_path)
     assert int(run([tmp_path / "bully"], tmp_path)) > 0  # Steps that ended at a limit.
+
+
+def test_a_learners_confidence_is_0_once_it_no_longer_applies(tmp_path):
+    need("cc")
+    model, rows = random_model(1, 2, 3)
+    model = with_learner(with_confidence(model, rows), rows, spare_classes=1)
+    export(model, tmp_path / "m.h", name="m", force=True)
+    (tmp_path / "main.c").write_text(f"""#include <stdio.h>
+        #include "m.h"
+        int main(void) {{
+            const float x[] = {{ {rows[0, 0]:.9e}, {rows[0, 1]:.9e} }};
+            m_learner_t learner;
+            m_score_t scores[M_N_SCORES];
+            m_learner_reset(&learner);
+            for (int i = 0; i < 2; i++, m_learn(&learner, x, 0)) {{
+                m_learner_scores(&learner, x, scores);
+                printf("%d ", m_learner_confidence(&learner, scores));
+            }}
+        }}""")
+    run(["cc", "-fsanitize=undefined", "main.c", "-o", "main"], tmp_path)
+    (expected,) = model.run(rows[:1], model.chains["int16"]).extras["confidence"]
+    assert expected and run([tmp_path / "main"], tmp_path) == b"%d 0 " % expected
 
 
 def test_verify_leaves_what_the_device_had_learnt(chip):

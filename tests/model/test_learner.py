@@ -7,6 +7,7 @@ import pytest
 
 from perceptc import InputError, load, read_training, train
 from perceptc.data.dataset import Dataset
+from perceptc.evaluation.confidence import calibration_error
 from perceptc.model.learner_teach import teach
 from perceptc.model.quantise import quantise
 from tests.support import data_path
@@ -112,11 +113,19 @@ def test_the_gate_and_the_figures_from_training_go_once_they_are_untrue():
     dataset = Dataset(X, y, (0, 1, 2, 3), tuple("abcdef"), (None,) * 6)
     model = train(dataset, adaptive=True, unknown=True).model
     assert model.gate and model.training.accuracy
-    with pytest.raises(InputError, match="adaptive model never has one"):
-        model.predict_proba(X)
     adapted = teach(model, X[:5], y[:5].tolist())
+    with pytest.raises(InputError, match="no calibration"):
+        adapted.model.predict_proba(X)
     assert (adapted.model.gate, adapted.model.training.accuracy) == (None, None)
     assert "gate" in adapted.notes[0]
+
+
+@pytest.mark.parametrize(("classes", "spares"), [(2, 0), (2, 1), (4, 2)])
+def test_the_confidence_holds_until_a_row_is_taught(classes, spares):
+    model, (X, y) = fit(*sensor(1, 1500, classes), spare_classes=spares), sensor(2, 4000, classes)
+    result = model.run(X, model.chains["int16"])
+    assert calibration_error(result.extras["confidence"], result.labels == y) < 0.03
+    assert np.abs(model.predict_proba(X).max(1) - result.extras["confidence"] / 100).mean() < 0.01
 
 
 def test_what_cannot_learn_is_refused_by_name(tmp_path):

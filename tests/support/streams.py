@@ -16,7 +16,7 @@ from perceptc.model.trained import Training
 from perceptc.model.window import FINE_TOP, TOP, Window
 from tests.support.models import COUNTS, KINDS, changed, random_parts, readings
 
-RUNNING = "mean,spread,min,max,change,rms,crest,band,tone:7"
+RUNNING = "mean,spread,min,max,change,rms,crest,stuck,band,tone:7"
 STORED = f"{RUNNING},kurtosis,spectrum"
 
 

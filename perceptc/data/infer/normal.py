@@ -51,6 +51,9 @@ def states(table: Table, column: int | None, options: Options, training: bool = 
         blank = (values.index[table.used] < 0).any()  # An index of -1 picks the last text.
         texts, index = [*values.texts, ""] if blank else values.texts, values.index
     healthy = [at >= 0 for at in indices_in(normal, texts)] if normal else _healthy(texts, name)
+    if not texts and names_give_classes(table):
+        kinds = shown(sorted(set(possible_classes(table)[0])), 4)
+        table.notes.append(f"Took all of {kinds} as healthy. If only some are, give `normal`.")
     if not texts or (healthy is None and training and len(texts) == 1):
         return Answers()
     if healthy is None:
@@ -69,9 +72,6 @@ def states(table: Table, column: int | None, options: Options, training: bool = 
 def healthy_rows(table: Table, column: int | None, options: Options) -> Answers:
     """Leave out the rows that are labelled as faulty, so that training sees none."""
     y = states(table, column, options, training=True).y
-    if y is None and column is None and names_give_classes(table):
-        kinds = shown(sorted(set(possible_classes(table)[0])), 4)
-        table.notes.append(f"Took all of {kinds} as healthy. If only some are, give `normal`.")
     if y is not None and (count := np.count_nonzero(y[table.used])):
         table.used &= y == 0
         if not table.used.any():
