@@ -46,13 +46,17 @@ def header_for(device: DeviceModel, settings: Settings) -> Header:
         arch=settings.board.arch if settings.board else "portable",
         budget=flash_budget(settings.board, settings.max_flash),
     )
-    board = settings.board
-    if record.budget and board and board.flash and not (settings.max_flash or settings.optimize):
-        # Where the weights alone fill the budget, a little more code can double the speed.
-        smallest = recorded_header(device, structs.replace(record, optimize="size")).flash
-        wanted = min(smallest + smallest // 3, board.flash * 2 // 3)
-        record = structs.replace(record, budget=max(record.budget, wanted))
-    return recorded_header(device, record)
+    header, board, budget = recorded_header(device, record), settings.board, record.budget
+    if settings.max_flash or settings.optimize or not (budget and board and board.flash):
+        return header
+    if header.flash + header.flash // 3 <= budget:
+        return header
+    # Where the weights alone fill the budget, a little more code can double the speed.
+    smallest = recorded_header(device, structs.replace(record, optimize="size")).flash
+    wanted = min(smallest + smallest // 3, board.flash * 2 // 3)
+    if wanted <= budget:
+        return header
+    return recorded_header(device, structs.replace(record, budget=wanted))
 
 
 def recorded_header(device: DeviceModel, record: Record) -> Header:
