@@ -14,6 +14,7 @@ from perceptc.codegen.kernels.base import Architecture, Job, Kernel
 
 Optimize = Literal["speed", "size"]
 _MOST_CANDIDATES = 200
+_WORTH_SAVING = 48  # Bytes. Portable C is much slower than a chip's own kernel, and priced roughly.
 
 
 @dataclass(frozen=True)
@@ -126,7 +127,9 @@ def _options(request: Request, chip: Architecture, budget: float) -> list[list[_
 
     @cache
     def kernels(job: Job) -> list[Kernel]:
-        return [*chip.kernels(job), *portable.kernels(job, chip)]
+        own = list(chip.kernels(job))
+        least = min((kernel.flash for kernel in own), default=inf) - _WORTH_SAVING
+        return [*own, *(each for each in portable.kernels(job, chip) if each.flash < least)]
 
     def ways(splits: Iterable[Split]) -> list[_Option]:
         found = [way for split in splits for way in product(*map(kernels, split))]
