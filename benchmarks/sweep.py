@@ -1,98 +1,182 @@
-"""python -m benchmarks.sweep [--cpu]
+"""python -m benchmarks.sweep [WORD]
 
-Times every command as a whole process, and the main API calls, from 4 to 1,000 features and from
-2 to 100 classes. `--cpu` counts CPU time, children included, for a machine that is not idle.
+Times every feature, to show where the time goes. A command is timed as a whole process on data of
+the usual size, and then inside this process, which is what the API costs, on that data and on ten
+times as much. `verify` includes the compiler, the emulator and the serial link. With WORD, only the
+steps that hold it are timed. A step that is refused, as when a model is too large, shows a dash.
 """
 
 import os
-import subprocess
+import shutil
 import sys
 import tempfile
 import time
+from contextlib import chdir
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from click.testing import CliRunner
+from onnx import helper, numpy_helper, save
+from sklearn.linear_model import RidgeClassifier
 
 import perceptc
+from benchmarks.reading import run
+from perceptc.cli import main as command_line
+from perceptc.model.formats import FORMATS
 
-SHAPES = [(300, 4, 2), (5_000, 4, 100), (200_000, 37, 7), (5_000, 1_000, 2), (5_000, 1_000, 100)]
-COMMANDS = [
-    "train data.csv -o model.json",
-    "train data.csv -o hidden.json --hidden 32",
-    "evaluate model.json data.csv",
-    "predict model.json data.csv -o out.csv",
-    "predict model.json data.csv -o out.csv --format int16 --scores",
-    "predict model.json data.csv -o out.csv --format float32",
-    "export model.json",
-    "export model.json --target pico --optimize speed",
-    "build model.json --target stm32f4",
-    "verify model.json --target host",
-    "verify model.json --target stm32f4",
-    "plot model.json data.csv --kind boundary -o plot.png",
+SHAPES = {  # Rows, features and classes.
+    "Usual": (2_000, 16, 4),
+    "10x rows": (20_000, 16, 4),
+    "10x features and classes": (2_000, 160, 40),
+}
+TRAINING = [
+    "train rows.csv -o linear.json",
+    "train rows.csv -o deep.json --hidden 48,32",
+    "train rows.csv -o gated.json --unknown",
+    "train rows.csv -o adaptive.json --adaptive",
+    "train values.csv -o value.json --task regress",
+    "train healthy.csv -o anomaly.json --task anomaly",
+    "train takes -o window.json --window 128",
+    "train takes.zip -o spectrum.json --window 128 --features spectrum",
 ]
+USING = [
+    "import network.onnx --data rows.csv -o imported.json",
+    "evaluate deep.json rows.csv",
+    "evaluate spectrum.json takes",
+    "predict linear.json rows.csv -o out.csv",
+    "predict deep.json rows.csv -o out.csv --format float32 --scores",
+    "predict gated.json rows.csv -o out.csv --confidence --explain",
+    "adapt adaptive.json rows.csv -o adapted.json",
+    "plot linear.json rows.csv --kind boundary -o plot.png",
+    "export deep.json -o deep.h --target pico",
+    "check deep.json deep.h",
+    "export spectrum.json -o spectrum.h --target stm32f4",
+    "export linear.json -o sketch --project arduino",
+    "verify linear.json --target host",
+    "verify deep.json --target stm32f4",
+    "verify adaptive.json --target microbit",
+    "verify spectrum.json --target stm32f4",
+    "verify linear.json --target uno",
+]
+TARGETS = ("uno", "pico", "stm32f4", "esp32c3", "esp32", "rpi", "rpi32")  # One for each kernel.
 
 
-def now():
-    return sum(os.times()[:4]) if "--cpu" in sys.argv else time.perf_counter()
+def write_csv(path, table, *last):
+    names = [f"x{j}" for j in range(table.shape[1] - len(last))]
+    np.savetxt(path, table, "%.5g", ",", header=",".join([*names, *last]), comments="")
 
 
-def least(call, *arguments):
-    """The least seconds of a few runs, or of one if it is long."""
-    times = []
-    while len(times) < 2 or (len(times) < 10 and sum(times) < 0.5):
-        start = now()
-        call(*arguments)
-        times.append(now() - start)
-        if times[0] > 3:
-            break
-    return min(times)
-
-
-def python(*arguments):
-    subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
-
-
-def clouds(rows, features, classes):
+def write_tables(rows, features, classes):
     """One overlapping cloud of readings per class, in units of many sizes."""
-    rng = np.random.default_rng(features + classes)
+    rng = np.random.default_rng(0)
     y = rng.integers(classes, size=rows)
-    centres = rng.normal(size=(classes, features)) * 4 / features**0.5
+    centres = rng.normal(size=(classes, features)) * 3 / features**0.5
     X = (rng.normal(size=(rows, features)) + centres[y]) * 10 ** rng.uniform(-1, 2, features)
+    write_csv("rows.csv", np.c_[X, y], "label")
+    write_csv("values.csv", np.c_[X, X.sum(axis=1) + rng.normal(0, 30, rows)], "target")
+    write_csv("healthy.csv", X)
     return X.astype(np.float32), y
 
 
-def sweep(shape):
-    """The seconds that each command and call takes on data of one shape."""
-    X, y = clouds(*shape)
-    names = ",".join([*(f"x{j}" for j in range(X.shape[1])), "label"])
-    np.savetxt("data.csv", np.c_[X, y], "%.5g", ",", header=names, comments="")
-    times = {line: least(python, "-m", "perceptc", *line.split()) for line in COMMANDS}
-    fitted, model = perceptc.Perceptron().fit(X, y), perceptc.load("model.json")
-    calls = {
+def write_takes(rows, features, classes):
+    """A folder and a zip archive of noisy tones, with ten samples for each row of a table."""
+    rng = np.random.default_rng(0)
+    for take in range(40):
+        folder = Path("takes", f"tone_{chr(ord('a') + take % min(classes, 10))}")
+        folder.mkdir(parents=True, exist_ok=True)
+        tone = np.sin(np.arange(rows // 4) * (0.3 + take % min(classes, 10) / 5))
+        write_csv(folder / f"{take}.csv", rng.normal(tone, 1, (features // 5, len(tone))).T)
+    shutil.make_archive("takes", "zip", "takes")
+
+
+def write_network(model):
+    """The layers of a model as an ONNX file."""
+    means = np.array([feature.mean for feature in model.features])
+    nodes, tables = [helper.make_node("Sub", ["x", "means"], ["in0"])], {"means": means}
+    for n, layer in enumerate(model.layers):
+        tables |= {f"w{n}": layer.weights, f"b{n}": layer.bias}
+        nodes.append(helper.make_node("Gemm", [f"in{n}", f"w{n}", f"b{n}"], [f"out{n}"], transB=1))
+        nodes.append(helper.make_node("Relu", [f"out{n}"], [f"in{n + 1}"]))
+    ends = ("x", len(means)), (f"out{n}", len(layer.bias))
+    first, last = ([helper.make_tensor_value_info(name, 1, [None, size])] for name, size in ends)
+    tensors = [numpy_helper.from_array(np.float32(each), name) for name, each in tables.items()]
+    graph = helper.make_graph(nodes[:-1], "network", first, last, tensors)
+    save(helper.make_model(graph), "network.onnx")
+
+
+def command(line):
+    result = CliRunner().invoke(command_line, line.split(), catch_exceptions=False)
+    if result.exit_code == perceptc.InputError.exit_status:
+        raise perceptc.InputError(result.output)
+    assert result.exit_code == 0, result.output
+
+
+def calls(X, y):
+    """What only the API offers, and the header of a network for each kernel."""
+    deep, ridge = perceptc.load("deep.json"), RidgeClassifier().fit(X, y)
+    fitted = perceptc.Perceptron().fit(X, y)
+
+    def headers(target):
+        for format in FORMATS:
+            perceptc.export(deep, target=target, format=format, force=True)
+
+    return {
         "Perceptron().fit": lambda: perceptc.Perceptron().fit(X, y),
         "Perceptron().fit, then save": lambda: perceptc.Perceptron().fit(X, y).save("api.json"),
-        "Perceptron.predict": lambda: fitted.predict(X),
-        "load": lambda: perceptc.load("model.json"),
-        "Model.predict": lambda: model.predict(X),
-        "export": lambda: perceptc.export(model),
+        "Perceptron().partial_fit": lambda: fitted.partial_fit(X[:100], y[:100]),
+        "PerceptronRegressor(hidden=16).fit": partial(
+            perceptc.PerceptronRegressor(hidden=16).fit, X, X[:, 0]
+        ),
+        "AnomalyDetector().fit": lambda: perceptc.AnomalyDetector().fit(X),
+        "from_sklearn": lambda: perceptc.from_sklearn(ridge, X),
+        "load": lambda: perceptc.load("deep.json"),
+        "Model.predict_proba": lambda: deep.predict_proba(X),
+        "Model.predict, one row": lambda: deep.predict(X[:1]),
+        **{f"export, {target}, three formats": partial(headers, target) for target in TARGETS},
     }
-    return times | {name: least(call) for name, call in calls.items()}
 
 
-def main():
-    os.environ["PYTHONPATH"] = str(Path(__file__).resolve().parent.parent)
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        numpy = least(python, "-c", "import numpy")
-        ours = least(python, "-m", "perceptc", "--help")
-        print(f"`perceptc --help`: {ours:.3f} s, {ours / numpy:.2f}x `import numpy` (at most 1.5x)")
-        columns = [sweep(shape) for shape in SHAPES]
-    titles = [f"{rows:,} x {features:,}, {classes}" for rows, features, classes in SHAPES]
-    print(f"\n| Seconds for rows x features, classes | {' | '.join(titles)} |")
-    print(f"|---|{'--:|' * len(titles)}")
-    for name in columns[0]:
-        print(f"| `{name}` | {' | '.join(f'{column[name]:.2g}' for column in columns)} |")
+def least(call):
+    """The seconds of a long call, the least of two for a quick one, or None if it is refused."""
+    times = []
+    while not times or (len(times) < 2 and times[0] < 0.25):
+        start = time.perf_counter()
+        try:
+            call()
+        except perceptc.InputError:
+            return None
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def sweep(shape, word):
+    """The seconds of each step inside this process. It leaves the files in the current folder."""
+    X, y = write_tables(*shape)
+    write_takes(*shape)
+    times = {line: least(partial(command, line)) for line in TRAINING}
+    write_network(perceptc.load("deep.json"))
+    steps = {line: partial(command, line) for line in USING} | calls(X, y)
+    return times | {name: least(step) for name, step in steps.items() if word in name}
+
+
+def main(word=""):
+    columns = {}
+    with tempfile.TemporaryDirectory() as root:
+        for title, shape in SHAPES.items():
+            os.mkdir(folder := Path(root, title))
+            with chdir(folder):
+                columns[title] = sweep(shape, word)
+        process = partial(run, Path(root, "Usual"), "-m", "perceptc")
+        lines = [line for line in ("--help", *TRAINING, *USING) if word in line]
+        whole = {line: least(partial(process, *line.split())) for line in lines}
+    columns = {"Usual, as a process": whole, **columns}
+    print(f"| Milliseconds | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
+    for name in (name for name in whole | columns["Usual"] if word in name):
+        times = (column.get(name) for column in columns.values())
+        cells = (f"{1000 * each:,.{int(each < 0.01)}f}" if each else "-" for each in times)
+        print(f"| `{name}` | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])
