@@ -61,7 +61,7 @@ class Network(Learner):
         best = None
         for start, report in enumerate(stages(progress, *[1] * starts)):
             state = self.state if self.epochs else self._start(rows, settings, start)
-            history, steps = self._run(rows, examples.statistics, state, settings, report)
+            history, steps = self._run(rows, examples, state, settings, report)
             # One epoch of a stream shows too few rows to tell which units are dead.
             streaming = settings.epochs == 1
             peaks: list[Floats] = []
@@ -132,14 +132,14 @@ class Network(Learner):
     def _run(
         self,
         rows: ShuffledRows,
-        statistics: Statistics,
+        examples: Examples,
         state: State,
         settings: Settings,
         progress: Progress | None,
     ) -> tuple[History, int]:
         """Train `state`, and return the figures of its epochs and the steps that it has had."""
-        schedule = Schedule(settings, rows.size, self.rows, self.regression)
-        descent = self._descent(rows, statistics, state, settings, schedule)
+        schedule = Schedule(settings, examples, rows.size, self.rows)
+        descent = self._descent(rows, examples.statistics, state, settings, schedule)
         history, descent.cooling = History([], []), schedule.cooling(descent.rate, 0)
         while (done := len(history.loss)) < schedule.end:
             if progress:
@@ -212,7 +212,7 @@ class Network(Learner):
             self._shuffled(examples._replace(weights=share * given), settings) for share in shares
         )
         state = self._start(rows, settings, 0)
-        schedule = Schedule(settings._replace(epochs=NOISY_EPOCHS), count, count, False)
+        schedule = Schedule(settings._replace(epochs=NOISY_EPOCHS), examples, count, count)
         descent = self._descent(rows, examples.statistics, state, settings, schedule)
 
         def after(epochs: range) -> Descent:
@@ -223,9 +223,9 @@ class Network(Learner):
                         progress(0, 1)
             return self._review(unseen, state)[0]
 
-        early = after(range(10))
-        if early.mistakes < 0.1 * count / 4:
-            return False
+        for epochs in range(3), range(3, 10):
+            if (early := after(epochs)).mistakes < 0.1 * count / 4:
+                return False
         late = after(range(10, 40))
         return late.loss > 1.15 * early.loss and late.mistakes > 0.9 * early.mistakes
 

@@ -5,7 +5,9 @@ The rate rises for a few steps, and then falls in a straight line, to reach 0 wi
 
 from math import ceil, fsum, sqrt
 
-from perceptc.trainer.learner import History
+import numpy as np
+
+from perceptc.trainer.learner import Examples, History
 from perceptc.trainer.settings import Settings
 
 FEWEST_STEPS = 1000
@@ -15,9 +17,9 @@ FEWEST_STEPS = 1000
 class Schedule:
     """Training takes `end` epochs. Early stopping brings that forward from `most`."""
 
-    def __init__(self, settings: Settings, rows: int, rows_so_far: int, regression: bool) -> None:
+    def __init__(self, settings: Settings, examples: Examples, rows: int, rows_so_far: int) -> None:
         """An epoch has `rows` rows. `rows_so_far` counts those of earlier calls too."""
-        depth = len(settings.hidden_sizes)
+        depth, regression = len(settings.hidden_sizes), examples.targets.dtype.kind == "f"
         # An eighth of a small table, 64 rows of a medium one, and up to 256 of a large one.
         usual_batch = min(ceil(rows_so_far / 8), 64 * (rows_so_far // 3500 + 1), 256)
         self.batch = min(int(settings.batch_size or usual_batch), rows)
@@ -28,13 +30,20 @@ class Schedule:
             rate = 0.01 * min(max(48 / sum(settings.hidden_sizes), 1), 3)
         self.rate = settings.learning_rate or batch_gain * rate
 
-        # A value must be matched more closely than a boundary, and one layer learns more slowly.
-        epochs = 300 if regression else 180 if depth == 1 else min(max(rows // 80, 100), 160)
+        epochs = min(max(rows // 75, 80), 200)  # Many rows can take more without overfitting.
+        if regression:  # A value must be matched more closely than a boundary.
+            epochs = 300
+        elif depth == 1:  # One layer is slow to bend a boundary in few features.
+            epochs = max(epochs, min(1500 // examples.X.shape[1], 250))
         epochs = max(min(epochs, 4_000_000 // rows), 10, ceil(FEWEST_STEPS / self.steps))
         self.most = self.end = int(settings.epochs or epochs)
         self.warm_up = min(max(self.most * self.steps / 20, 10), 1000)
         self.stops_early = settings.early_stopping is not False
         self.least_gain = 0.01 if regression else 0.03
+        self.small_loss = 0.0
+        if not regression and self.stops_early:  # Rare classes make every loss small.
+            commonest = np.bincount(examples.targets).max() / len(examples.targets)
+            self.small_loss = 0.2 * min(1 - commonest, 0.3)
         self.next_check = max(ceil(FEWEST_STEPS / self.steps), 4)
 
     def cooling(self, rate: float, done: int) -> float:
@@ -49,5 +58,7 @@ class Schedule:
         self.next_check = ceil(1.25 * done)
         quarter = done // 4
         before, latest = fsum(history.loss[quarter : 2 * quarter]), fsum(history.loss[-quarter:])
-        if latest > (1 - self.least_gain) * before or history.mistakes[-1:] == [0]:
+        # A small loss leaves few answers to change, so it must halve to be worth more time.
+        least_gain = 0.5 if before / quarter < self.small_loss else self.least_gain
+        if latest > (1 - least_gain) * before or history.mistakes[-1:] == [0]:
             self.end = min(self.end, ceil(1.5 * done))
