@@ -2,7 +2,7 @@
 
 Held-out accuracy beside scikit-learn and mantissa-perceptron, on the sets in PERCEPTC_DATA, and
 the time that a network takes to fit. A figure is the mean over 75/25 splits: five for the linear
-classifiers, three for regression, and SPLITS for the slow peers of the networks (default 1).
+classifiers, three for regression and letter, and SPLITS (default 1) beside the slow peers.
 """
 
 import json
@@ -121,15 +121,13 @@ def networks(folder, splits):
     show(f"Hidden layers of {HIDDEN}, beside a forest of 100 trees", columns, rows)
 
 
-def letter(folder, splits):
-    def measure(options, X, held, y, labels):
-        model = model_of(ours := Perceptron(**options).fit(X, y), X)
+def letter(folder):
+    def measure(X, held, y, labels):
+        model = model_of(ours := Perceptron(hidden=(64, 40)).fit(X, y), X)
         return device_accuracy(ours, model, "int8", held, labels), flash(model, "int8")
 
-    data, rows = read(folder, "letter"), {}
-    for options in {"hidden": (64, 40)}, {"hidden": (64, 40), "epochs": 400}:
-        figures = [measure(options, *split(*data, seed)) for seed in range(splits)]
-        rows[f"letter, {options}"] = np.mean(figures, axis=0)
+    data = read(folder, "letter")
+    rows = {"letter, (64, 40)": np.mean([measure(*split(*data, n)) for n in range(3)], axis=0)}
     show("Accuracy for the bytes", ("int8", "flash"), rows, mean=False)
 
 
@@ -187,6 +185,6 @@ if __name__ == "__main__":
     splits = int(sys.argv[1]) if sys.argv[1:] else 1
     defaults(data / "clean")
     networks(data / "clean", splits)
-    letter(data / "clean", splits)
+    letter(data / "clean")
     regression(data / "regression")
     beside_mantissa(data / "clean")

@@ -31,14 +31,13 @@ numpy.savetxt(sys.argv[1], numpy.c_[X, y], forms, ",", header=names, comments=""
 """
 READ = "import sys; from perceptc.data.read import read_training; read_training(sys.argv[1])"
 DIRT = b"Brownout detector was triggered\n0.1,0.2\n" + b"0.5," * 15 + b"ovf,1\n"
-REPEATS = 5
+REPEATS = 4
 
 
 def run(folder, *arguments):
     """Return the seconds and the peak megabytes of one Python process, with bytecode cached."""
     environment = os.environ | {
         "PYTHONPATH": str(Path(__file__).resolve().parent.parent),
-        "PYTHONPYCACHEPREFIX": str(folder / "bytecode"),
         "PYTHONDONTWRITEBYTECODE": "",
     }
     with (folder / "log").open("w") as log:

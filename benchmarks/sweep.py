@@ -3,10 +3,9 @@
 Times every feature, to show where the time goes. A command is timed as a whole process on data of
 the usual size, and then inside this process, which is what the API costs, on that data and on ten
 times as much. `verify` includes the compiler, the emulator and the serial link. With WORD, only the
-steps that hold it are timed. A step that is refused, as when a model is too large, shows a dash.
+steps that hold it are shown. A dash marks a step that was not timed, or a model that did not fit.
 """
 
-import os
 import shutil
 import sys
 import tempfile
@@ -23,12 +22,11 @@ from sklearn.linear_model import RidgeClassifier
 import perceptc
 from benchmarks.reading import run
 from perceptc.cli import main as command_line
-from perceptc.model.formats import FORMATS
 
 SHAPES = {  # Rows, features and classes.
-    "Usual": (2_000, 16, 4),
-    "10x rows": (20_000, 16, 4),
-    "10x features and classes": (2_000, 160, 40),
+    "Usual": (2_000, 10, 3),
+    "10x rows": (20_000, 10, 3),
+    "10x features and classes": (2_000, 100, 30),
 }
 TRAINING = [
     "train rows.csv -o linear.json",
@@ -57,8 +55,8 @@ USING = [
     "verify deep.json --target stm32f4",
     "verify adaptive.json --target microbit",
     "verify spectrum.json --target stm32f4",
-    "verify linear.json --target uno",
 ]
+TAKE_NO_ROWS = ("export", "check", "verify", "load")
 TARGETS = ("uno", "pico", "stm32f4", "esp32c3", "esp32", "rpi", "rpi32")  # One for each kernel.
 
 
@@ -117,10 +115,6 @@ def calls(X, y):
     deep, ridge = perceptc.load("deep.json"), RidgeClassifier().fit(X, y)
     fitted = perceptc.Perceptron().fit(X, y)
 
-    def headers(target):
-        for format in FORMATS:
-            perceptc.export(deep, target=target, format=format, force=True)
-
     return {
         "Perceptron().fit": lambda: perceptc.Perceptron().fit(X, y),
         "Perceptron().fit, then save": lambda: perceptc.Perceptron().fit(X, y).save("api.json"),
@@ -133,14 +127,14 @@ def calls(X, y):
         "load": lambda: perceptc.load("deep.json"),
         "Model.predict_proba": lambda: deep.predict_proba(X),
         "Model.predict, one row": lambda: deep.predict(X[:1]),
-        **{f"export, {target}, three formats": partial(headers, target) for target in TARGETS},
+        **{f"export, {each}": partial(perceptc.export, deep, target=each) for each in TARGETS},
     }
 
 
 def least(call):
     """The seconds of a long call, the least of two for a quick one, or None if it is refused."""
     times = []
-    while not times or (len(times) < 2 and times[0] < 0.25):
+    while not times or (len(times) < 2 and times[0] < 0.4):
         start = time.perf_counter()
         try:
             call()
@@ -157,6 +151,8 @@ def sweep(shape, word):
     times = {line: least(partial(command, line)) for line in TRAINING}
     write_network(perceptc.load("deep.json"))
     steps = {line: partial(command, line) for line in USING} | calls(X, y)
+    if shape == SHAPES["10x rows"]:
+        steps = {name: step for name, step in steps.items() if not name.startswith(TAKE_NO_ROWS)}
     return times | {name: least(step) for name, step in steps.items() if word in name}
 
 
@@ -164,7 +160,7 @@ def main(word=""):
     columns = {}
     with tempfile.TemporaryDirectory() as root:
         for title, shape in SHAPES.items():
-            os.mkdir(folder := Path(root, title))
+            (folder := Path(root, title)).mkdir()
             with chdir(folder):
                 columns[title] = sweep(shape, word)
         process = partial(run, Path(root, "Usual"), "-m", "perceptc")

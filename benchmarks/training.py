@@ -75,12 +75,19 @@ def heading(title, first, *peers):
 
 def line(name, times):
     ours, *peers = 1000 * times
-    cells = [f"{peer:.4g} | {peer / ours:.1f}x" for peer in peers]
+    cells = [f"{peer:.4g} | {peer / ours:.2f}x" for peer in peers]
     print(f"| {name} | {ours:.4g} | {' | '.join(cells)} |", flush=True)
 
 
-def fit_times(X, y, epochs, *models):
-    times = race(*(partial(model.fit, X, y) for model in models))
+def read_through(X, passes):
+    """The floor that memory sets: read the table from end to end, and learn nothing."""
+    for _ in range(passes):
+        X.view(np.int32).max()
+
+
+def fit_times(X, y, epochs, *models, floor=False):
+    reading = [partial(read_through, X, epochs + 1)] * floor  # One pass is for the statistics.
+    times = race(*(partial(model.fit, X, y) for model in models), *reading)
     for model in models:
         ran = getattr(model, "n_epochs_", None) or model.n_iter_
         assert ran == epochs, f"{model} stopped after {ran} of {epochs} epochs"
@@ -94,12 +101,12 @@ def sklearn(epochs):
 def fitting():
     shape = "Rows x features, epochs"
     for wrong in 0.02, 0.1:
-        heading(
-            f"Rosenblatt's rule, {wrong:.0%} of labels wrong", shape, "mantissa", "scikit-learn"
-        )
+        peers = "mantissa", "scikit-learn", "reading alone"
+        heading(f"Rosenblatt's rule, {wrong:.0%} of labels wrong", shape, *peers)
         for rows, features, epochs in BINARY:
             models = Perceptron("perceptron", epochs=epochs), mantissa.Perceptron(1, epochs)
-            times = fit_times(*data(rows, features, 2, wrong), epochs, *models, sklearn(epochs))
+            X, y = data(rows, features, 2, wrong)
+            times = fit_times(X, y, epochs, *models, sklearn(epochs), floor=True)
             line(f"{rows:,} x {features:,}, {epochs}", times)
 
     heading("The default rule, with as many epochs as the peer's", shape, "mantissa")
