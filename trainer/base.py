@@ -1,6 +1,7 @@
 """What every estimator shares: scikit-learn's protocol, without importing scikit-learn."""
 
 import sys
+from functools import cache
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
@@ -36,6 +37,7 @@ class EstimatorBase(Generic[State]):
     _state: State | None = None
 
     @classmethod
+    @cache
     def _defaults(cls) -> dict[str, Any]:
         import inspect
 

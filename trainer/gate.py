@@ -141,8 +141,9 @@ def _cluster(centred: Floats, features: Sequence[Feature], random: np.random.Gen
 def _first_centres(rows: Floats, count: int, random: np.random.Generator) -> Floats:
     """As in k-means++, but by distance and not its square, which spends centres on outliers."""
     centres, distances = [rows[random.integers(len(rows))]], np.full(len(rows), np.inf)
+    offsets = np.empty_like(rows)
     while len(centres) < count:
-        offsets = rows - centres[-1]
+        np.subtract(rows, centres[-1], out=offsets)
         distances = np.minimum(distances, np.sqrt(np.einsum("ij,ij->i", offsets, offsets)))
         if not distances.any():
             break
@@ -152,14 +153,17 @@ def _first_centres(rows: Floats, count: int, random: np.random.Generator) -> Flo
 
 def _k_means(rows: Floats, centres: Floats) -> Floats:
     for _ in range(_ROUNDS):
-        members = np.eye(len(centres))[_nearest(rows, centres)]
-        sizes = members.sum(axis=0)
+        nearest = _nearest(rows, centres)
+        members = np.eye(len(centres)).take(nearest, axis=0)
+        sizes = np.bincount(nearest, minlength=len(centres))
         centres = (members.T @ rows)[sizes > 0] / sizes[sizes > 0, None]
     return centres
 
 
 def _nearest(rows: Floats, centres: Floats) -> Rows:
-    return np.asarray((rows @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1))
+    closeness = rows @ centres.T
+    closeness -= (centres**2).sum(axis=1) / 2
+    return np.asarray(closeness.argmax(axis=1))
 
 
 def _alike(folds: list[Floats], share: float) -> list[Floats]:

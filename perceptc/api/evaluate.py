@@ -7,8 +7,9 @@ from perceptc.api.models import ModelLike, as_model, read_rows
 from perceptc.data.read import Sources
 from perceptc.deploy.settings import Settings
 from perceptc.evaluation.costs import compare_formats
+from perceptc.evaluation.measure import measure
 from perceptc.evaluation.metrics import Evaluation
-from perceptc.evaluation.scoring import answer, measure, result_notes
+from perceptc.evaluation.scoring import answer, result_notes
 from perceptc.files import StrPath
 from perceptc.model.formats import Format
 from perceptc.targets.target import Target, load_target

@@ -4,6 +4,8 @@ Each subcommand is the `command` object in the module of its name. Those modules
 the API inside their functions, so that `--help` starts quickly.
 """
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -73,6 +75,12 @@ def _stopping_on_signals() -> Iterator[None]:
 
 class Main(click.Group):
     """Turns failures into a message and an exit status."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """Run as the whole program. Each of these settings saves a tenth of a short command."""
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy's idle threads would spin.
+        atexit.register(gc.freeze)  # Python need not search for garbage on the way out.
+        return super().__call__(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

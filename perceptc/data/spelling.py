@@ -22,7 +22,7 @@ QUANTITY = re.compile(
 )
 """A number in any style, and its unit."""
 _ONES = str.maketrans("23456789", "1" * 8)
-_PLAIN = re.compile(r"(?:-?[01]+(?:\.[01]+)?(?:\0|$))+")
+_PLAIN = re.compile(r"(?:-?[01]+(?:\.[01]+)?(?:e-[01]+)?(?:\0|$))+")
 
 
 def is_missing(cell: str) -> bool:

@@ -8,8 +8,9 @@ from perceptc.deploy.fit import require_fit
 from perceptc.deploy.header import flash_budget, header_for
 from perceptc.deploy.settings import Settings
 from perceptc.errors import InputError
+from perceptc.evaluation.measure import measure
 from perceptc.evaluation.metrics import Footprint, FormatCost
-from perceptc.evaluation.scoring import answer, measure
+from perceptc.evaluation.scoring import answer
 from perceptc.evaluation.splitting import sample, take
 from perceptc.model.formats import FORMATS
 from perceptc.model.quantise import quantise

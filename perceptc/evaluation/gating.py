@@ -1,7 +1,4 @@
-"""Fits a gate to a data set, and says why it rejected the rows that it did."""
-
-import numpy as np
-from numpy.typing import NDArray
+"""Fits a gate to a data set."""
 
 from perceptc.data.dataset import Dataset
 from perceptc.errors import option
@@ -9,10 +6,8 @@ from perceptc.evaluation.splitting import MOST_ROWS, Splitter, sample
 from perceptc.model.features import Feature
 from perceptc.model.gate import Gate
 from perceptc.model.parts import Parts
-from perceptc.model.result import Result, Status
 from perceptc.trainer.gate import FEW_RECORDINGS, FOLDS, fit_gate
 
-_FEATURES_NAMED = 3
 _FAST = 20  # Samples a second.
 
 
@@ -54,29 +49,3 @@ def gate_notes(parts: Parts, dataset: Dataset) -> list[str]:
             "one that is unlike them all, so record every condition that is normal."
         ]
     return []
-
-
-def strangest(parts: Parts, dataset: Dataset, result: Result) -> NDArray[np.intp]:
-    """For each rejected row, the feature that did most to make it strange. For the others, -1."""
-    assert parts.gate
-    found = np.full(len(dataset.X), -1)
-    rejected = np.flatnonzero(result.status == Status.UNKNOWN)
-    for block in parts.blocks(rejected):
-        shares = parts.gate.strangeness(parts.features, dataset.X[rejected[block]])
-        # A window with a sample far out has no features to blame.
-        found[rejected[block]] = np.where(shares.any(axis=1), shares.argmax(axis=1), -1)
-    return found
-
-
-def rejection_notes(parts: Parts, dataset: Dataset, result: Result) -> list[str]:
-    """Say how many rows were rejected, and for which features."""
-    if not (rejected := np.count_nonzero(result.status == Status.UNKNOWN)):
-        return []
-    strange = strangest(parts, dataset, result)
-    counts = np.bincount(strange[strange >= 0])
-    often = [j for j in np.argsort(-counts, kind="stable")[:_FEATURES_NAMED] if counts[j]]
-    names = ", ".join(f"'{parts.features[j].name}' in {counts[j]:,}" for j in often)
-    return [
-        f"{rejected:,} of {len(strange):,} {parts.frontend.noun}s are unlike the training data."
-        + (f" The strangest feature is {names}." if names else "")
-    ]

@@ -11,9 +11,10 @@ from matplotlib.figure import SubFigure
 from perceptc.data.dataset import Dataset
 from perceptc.errors import InputError
 from perceptc.evaluation.confidence import thresholds
+from perceptc.evaluation.measure import measure
 from perceptc.evaluation.metrics import Classification, Regression
 from perceptc.evaluation.replay import replay
-from perceptc.evaluation.scoring import answer, measure
+from perceptc.evaluation.scoring import answer
 from perceptc.evaluation.splitting import sample, take
 from perceptc.model.result import Result, Status
 from perceptc.model.trained import Model

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from perceptc.data.dataset import Dataset
 from perceptc.data.write import as_cell
 from perceptc.errors import InputError, option
-from perceptc.evaluation.gating import strangest
+from perceptc.evaluation.scoring import strangest
 from perceptc.model.gate import Gate
 from perceptc.model.heads import Classifier, Label
 from perceptc.model.result import Result, Status

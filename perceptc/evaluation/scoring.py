@@ -1,6 +1,5 @@
-"""Runs a finished model on a data set, as it was trained or as a device would, and measures it."""
+"""Runs a finished model on a data set, and says why some rows got no answer."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,18 +7,15 @@ from numpy.typing import NDArray
 
 from perceptc.data.dataset import Dataset
 from perceptc.errors import option
-from perceptc.evaluation.confidence import calibration_error, thresholds
-from perceptc.evaluation.gating import rejection_notes
-from perceptc.evaluation.intervals import Tested
-from perceptc.evaluation.metrics import Classification, Evaluation
-from perceptc.evaluation.tasks import TASKS
 from perceptc.model import reference
 from perceptc.model.formats import Format
+from perceptc.model.parts import Parts
 from perceptc.model.quantise import quantise
 from perceptc.model.result import Result, Status
 from perceptc.model.trained import Model
 
 _ROWS_NAMED = 5
+_FEATURES_NAMED = 3
 
 
 def run(model: Model, X: NDArray[Any], format: Format | None) -> Result:
@@ -34,36 +30,11 @@ def answer(model: Model, dataset: Dataset, format: Format | None) -> Result:
     return model.frontend.smoothed(run(model, dataset.X, format), dataset.starts)
 
 
-def measure(model: Model, dataset: Dataset, result: Result) -> Evaluation:
-    """Compare a result with the truth in the data set that it came from."""
-    task, rows = TASKS[model.task], np.arange(len(dataset.X))
-    units = rows if dataset.groups is None else dataset.groups
-    if len(np.unique_counts(units).values) <= max(len(dataset.classes), 1):
-        units = rows  # With a recording for each class, the figures speak of those recordings.
-    answers, rejected = task.answers(result), result.status == Status.UNKNOWN
-    if model.gate and model.task == "classify":
-        # Being rejected is one more class, and the right one for a label that the model lacks.
-        assert dataset.y is not None
-        last, classes = len(model.classes), (*model.classes, model.head.rejected)
-        dataset = replace(dataset, y=np.minimum(dataset.y, last), classes=classes)
-        answers = np.where(rejected, last, answers)
-    tested = Tested(rows, answers, units, novelty=result.extras.get("novelty"))
-    found = replace(task.evaluate(dataset, tested), unknown=int(rejected.sum()))
-    if isinstance(found, Classification) and "confidence" in result.extras:
-        said = result.extras["confidence"][result.answered], (answers == dataset.y)[result.answered]
-        return replace(
-            found,
-            thresholds=thresholds(*said, len(rows)),
-            calibration_error=calibration_error(*said),
-        )
-    return found
-
-
 def result_notes(
     model: Model, dataset: Dataset, result: Result, format: Format | None
 ) -> list[str]:
     """Say which rows have no prediction or were rejected, and why."""
-    return _unscored(model, dataset, result, format) + rejection_notes(model, dataset, result)
+    return _unscored(model, dataset, result, format) + _rejection_notes(model, dataset, result)
 
 
 def _unscored(model: Model, dataset: Dataset, result: Result, format: Format | None) -> list[str]:
@@ -97,3 +68,29 @@ def _furthest(model: Model, X: NDArray[Any]) -> str:
 
 def _listed(rows: NDArray[np.intp]) -> str:
     return ", ".join(map(str, rows[:_ROWS_NAMED])) + (", ..." if len(rows) > _ROWS_NAMED else "")
+
+
+def strangest(parts: Parts, dataset: Dataset, result: Result) -> NDArray[np.intp]:
+    """For each rejected row, the feature that did most to make it strange. For the others, -1."""
+    assert parts.gate
+    found = np.full(len(dataset.X), -1)
+    rejected = np.flatnonzero(result.status == Status.UNKNOWN)
+    for block in parts.blocks(rejected):
+        shares = parts.gate.strangeness(parts.features, dataset.X[rejected[block]])
+        # A window with a sample far out has no features to blame.
+        found[rejected[block]] = np.where(shares.any(axis=1), shares.argmax(axis=1), -1)
+    return found
+
+
+def _rejection_notes(parts: Parts, dataset: Dataset, result: Result) -> list[str]:
+    """Say how many rows were rejected, and for which features."""
+    if not (rejected := np.count_nonzero(result.status == Status.UNKNOWN)):
+        return []
+    strange = strangest(parts, dataset, result)
+    counts = np.bincount(strange[strange >= 0])
+    often = [j for j in np.argsort(-counts, kind="stable")[:_FEATURES_NAMED] if counts[j]]
+    names = ", ".join(f"'{parts.features[j].name}' in {counts[j]:,}" for j in often)
+    return [
+        f"{rejected:,} of {len(strange):,} {parts.frontend.noun}s are unlike the training data."
+        + (f" The strangest feature is {names}." if names else "")
+    ]

@@ -45,7 +45,7 @@ def take(dataset: Dataset, rows: Indices) -> Dataset:
         (np.diff(rows, prepend=-2) > 1)
         | _among(rows, dataset.starts[dataset.starts <= rows.max(initial=0)])
     )
-    taken = {name: column[rows] for name, column in columns.items() if column is not None}
+    taken = {name: each.take(rows, axis=0) for name, each in columns.items() if each is not None}
     return replace(dataset, starts=starts, **taken)
 
 
