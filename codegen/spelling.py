@@ -1,7 +1,6 @@
 """How numbers and users' text are written in C, so that text stays text."""
 
 import re
-import textwrap
 import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -89,4 +88,5 @@ def _ascii(text: str) -> str:
 
 
 def _wrap(text: str) -> str:
-    return textwrap.indent(textwrap.fill(text, 92, break_on_hyphens=False), "    ")
+    """Break at spaces into indented lines. `textwrap` would take most of a large header's time."""
+    return "\n".join(f"    {line}" for line in re.findall(r"(.{1,92})(?: |$)", text))

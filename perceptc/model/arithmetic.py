@@ -42,7 +42,10 @@ def prepared(chain: Chain, features: Sequence[Feature], rows: NDArray[Any]) -> N
 def integers(scales: Sequence[Scale], readings: NDArray[np.float32]) -> NDArray[np.float64]:
     """Convert one column of readings per scale, whether they are in range or not."""
     factors = np.array([2.0**scale.shift for scale in scales])
-    return np.asarray(np.trunc(readings * factors) - [scale.offset for scale in scales])
+    steps: NDArray[np.float64] = readings * factors
+    np.trunc(steps, out=steps)
+    steps -= [float(scale.offset) for scale in scales]
+    return steps
 
 
 def _fixed(chain: Chain, readings: NDArray[np.float32]) -> Pass:
@@ -52,9 +55,11 @@ def _fixed(chain: Chain, readings: NDArray[np.float32]) -> Pass:
     for layer in chain.layers:
         valid &= ((inputs >= 0) & (inputs <= layer.top)).all(axis=1)
         inputs[~valid] = 0
-        sums = inputs @ layer.weights.T.astype(np.float64) + layer.bias
-        if layer is not chain.layers[-1]:
-            inputs = np.maximum(np.floor(sums / 2**layer.shift), 0)
+        sums = inputs @ layer.weights.T.astype(np.float64)
+        sums += layer.bias.astype(np.float64)
+        if layer is not chain.layers[-1]:  # In place, which takes half the time.
+            sums *= 2.0**-layer.shift
+            inputs = np.maximum(np.floor(sums, out=sums), 0, out=sums)
     return Pass(sums, valid, inputs)
 
 

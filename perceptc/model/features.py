@@ -72,9 +72,9 @@ class Scale:
 def without_markers(rows: NDArray[Any], features: Sequence[Feature]) -> NDArray[Any]:
     """Replace each marker in rows of floats by NaN, in place. They compare as float32."""
     with np.errstate(over="ignore"):
-        for column, feature in zip(rows.T, features, strict=True):
+        for j, feature in enumerate(features):
             for marker in feature.markers:
-                column[column.astype(np.float32) == np.float32(marker)] = np.nan
+                rows[rows[:, j].astype(np.float32) == np.float32(marker), j] = np.nan
     return rows
 
 
