@@ -115,10 +115,10 @@ class Classifier(HeadBase, frozen=True):
         """The calibration, or an error that says how to get one."""
         if self.calibration is None:
             raise InputError(
-                "This model has no calibration, so it cannot give a confidence. An adaptive model "
-                "never has one, as learning would make it untrue. Train any other again "
-                f"with this perceptc, on enough rows to cross-validate, and a {option('holdout')} "
-                "above 0. To calibrate a model that you import, give its rows' labels too."
+                "This model has no calibration, so it cannot give a confidence. Train it again "
+                "with this perceptc, on enough rows to cross-validate, or import it with "
+                f"{option('calibrate', True)}. An adaptive model loses its calibration when it is "
+                "taught, as it no longer applies."
             )
         return self.calibration
 
@@ -237,7 +237,7 @@ class Value(HeadBase, frozen=True, tag="value"):
     """A regression: the one score is the estimate."""
 
     task: ClassVar[Task] = "regress"
-    agreeing: ClassVar[str] = "is off by under 0.3 of the trained model's own RMSE"
+    agreeing: ClassVar[str] = "is within 0.3 RMSE of the trained model's estimate"
     template: ClassVar[str] = "value"
     classes: ClassVar[tuple[Label, ...]] = ()
     n_scores: ClassVar[int] = 1
