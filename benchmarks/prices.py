@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
+from typing import get_args
 from unittest.mock import patch
 
 import numpy as np
@@ -17,7 +18,7 @@ from scipy.optimize import linprog, nnls
 
 from benchmarks.bare.chips import CHIPS
 from benchmarks.bare.program import build
-from perceptc.codegen import header, plan
+from perceptc.codegen import arrangement, header, plan
 from perceptc.codegen.calls import call_work
 from perceptc.codegen.kernels import architecture, prices
 from perceptc.codegen.kernels.compiled import Work
@@ -97,18 +98,15 @@ def measure(device: DeviceModel, text: str, chip: str, suffix: str = "") -> tupl
 
 def samples(chip: str) -> Iterator[Sample]:
     arch = architecture(CHIPS[chip].arch)
-    for seed, optimize in product(range(_MODELS), ("size", "speed")):
+    for seed, optimize in product(range(_MODELS), get_args(plan.Optimize)):
         device = any_device(seed)
         # Portable C must be priced even where a chip's own kernels beat it.
         bare = (
             replace(arch, kernels=lambda job: ()) if seed % 7 == 3 and not arch.supplants else arch
         )
-        with (
-            patch.object(header, "architecture", return_value=bare),
-            patch.object(header, "choose", wraps=plan.choose) as choose,
-        ):
-            text = header.render_header(device, "m", optimize=optimize).text  # type: ignore[arg-type]
-        chosen = plan.choose(*choose.call_args.args)
+        with patch.object(arrangement, "architecture", return_value=bare):
+            text = header.render_header(device, "m", optimize=optimize).text
+            chosen = arrangement.arrange(device, "portable", optimize, None).plan
         for suffix in ("", "_int")[: 1 + bool(device.int_type)]:
             sample = _sample(device, chosen, suffix, measure(device, text, chip, suffix))
             yield replace(sample, usual=bare is arch)

@@ -1,12 +1,14 @@
 """The comment at the top of a header: what the model is, where it came from, and what it takes."""
 
 from collections.abc import Collection, Mapping, Sequence
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
 from typing import NamedTuple
 
 from perceptc.codegen.piece import Piece
-from perceptc.codegen.spelling import comment
+from perceptc.codegen.spelling import comment, counted
 from perceptc.model.device import DeviceModel
 from perceptc.model.features import Feature, Scale
+from perceptc.model.heads import Value
 from perceptc.model.trained import Model
 
 
@@ -22,6 +24,7 @@ def banner(
     model, chain, window = device.model, device.chain, device.model.window
     facts = {
         "Model": _shape(model),
+        "Estimate": _estimate(device),
         **stream,
         **{name: fact for piece in pieces for name, fact in piece.facts.items()},
         "Accuracy": _accuracy(model),
@@ -35,17 +38,31 @@ def banner(
         read = {window.measures[position].channel for position in device.used}
         table = _table("sample", window.channels, read, {j: window.scales[j] for j in read})
     else:
-        scales = dict(zip(chain.used, chain.scales, strict=False))
+        # A gate alone accepts any reading: one that is out of its range is an anomaly.
+        scales = dict(zip(chain.used, chain.scales, strict=False)) if model.layers else {}
         table = _table("x", model.features, set(device.used), scales)
     return Banner({name: fact for name, fact in facts.items() if fact}, table)
 
 
 def _shape(model: Model) -> str:
-    hidden = " and ".join(str(len(layer.bias)) for layer in model.layers[:-1])
+    widths = [len(layer.bias) for layer in model.layers[:-1]]
+    hidden = [*map(str, widths[:-1]), *(counted(last, "hidden unit") for last in widths[-1:])]
     parts = [
-        f"{len(model.features)} features",
-        hidden and f"{hidden} hidden units",
+        counted(len(model.features), "feature"),
+        " and ".join(hidden),
         f"{len(model.classes)} classes" if model.task == "classify" else "",
+    ]
+    return ", ".join(filter(None, parts))
+
+
+def _estimate(device: DeviceModel) -> str:
+    head, output = device.model.head, device.chain.output
+    if not isinstance(head, Value):
+        return ""
+    parts = [
+        comment(device.model.frontend.label_column or ""),
+        f"in {comment(head.unit)}" if head.unit else "",
+        f"in steps of {2.0**-output.shift:.2g}" if output else "",
     ]
     return ", ".join(filter(None, parts))
 
@@ -97,7 +114,7 @@ def _table(
         trained_on = f"{_span(feature.low, feature.high)} {comment(feature.unit or '')}".rstrip()
         row = [f"{array}[{position}]", comment(feature.name), trained_on]
         if scale := scales.get(position):
-            row += [_span(*scale.bounds), f"{2.0**-scale.shift:.2g}"]
+            row += [_span(*scale.bounds, inward=True), f"{2.0**-scale.shift:.2g}"]
         elif scales:
             row += ["", ""]
         rows.append([*row, _remarks(feature) if position in used else "not read"])
@@ -114,9 +131,14 @@ def _remarks(feature: Feature) -> str:
     return ", ".join(filter(None, ["1 or 0" if feature.category else "", missing]))
 
 
-def _span(low: float, high: float) -> str:
-    """Both ends, with just enough digits to tell how far apart they are."""
+def _span(low: float, high: float, *, inward: bool = False) -> str:
+    """Both ends, with just enough digits to tell how far apart they are.
+
+    Rounded `inward`, the ends that are shown lie within the true ones.
+    """
     digits = 4
     while digits < 9 and 0 < (high - low) * 10 ** (digits - 2) < max(-low, high):
         digits += 1
-    return " to ".join(f"{float(f'{end:.{digits}g}'):.9g}" for end in (low, high))
+    up, down = (ROUND_CEILING, ROUND_FLOOR) if inward else (ROUND_HALF_EVEN, ROUND_HALF_EVEN)
+    ends = Context(digits, up).create_decimal(low), Context(digits, down).create_decimal(high)
+    return " to ".join(f"{float(end):.9g}" for end in ends)

@@ -8,11 +8,13 @@ from perceptc.codegen import spelling
 from perceptc.codegen.arrangement import arrange
 from perceptc.codegen.banner import banner
 from perceptc.codegen.jobs import zero_rows
+from perceptc.codegen.overhead import unrolls_search
 from perceptc.codegen.plan import Optimize
 from perceptc.codegen.render import render
 from perceptc.errors import InputError
 from perceptc.model.device import DeviceModel
 from perceptc.model.formats import FORMATS
+from perceptc.model.result import Status
 
 
 @dataclass(frozen=True)
@@ -26,11 +28,12 @@ class Header:
     flash: int
     stack: int
     cost: int
-    """Cycles on AVR, instructions elsewhere. Behind a window, for all the samples of a hop."""
+    """In `cost_unit`. Behind a window, for all the samples of a hop."""
     state: int = 0
     """The most bytes that `NAME_state_t` and `NAME_learner_t` take, where there are such."""
     push: int = 0
     """The cost of the push that ends a window, which is the slowest. 0 for portable C."""
+    cost_unit: str = "instructions"
 
 
 def render_header(
@@ -67,13 +70,15 @@ def render_header(
         needs_steps=bool(pieces or stage) and not plan.sources,
         plan=plan,
         chain=chain,
+        unrolled_search=unrolls_search(model.n_scores, plan.unrolled),
+        Status=Status,
         zero_rows=zero_rows(chain.layers[-1]),
         window=model.window,
         stage=stage,
         channel_constants=spelling.constants(channel.name for channel in model.inputs),
     )
     sizes = form.flash, form.stack, form.cost, form.state, form.push
-    return Header(name, text, plan.summary, *sizes)
+    return Header(name, text, plan.summary, *sizes, plan.chip.cost_unit)
 
 
 def _invalid_when(device: DeviceModel) -> str:

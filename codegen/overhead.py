@@ -4,7 +4,12 @@ from perceptc.codegen.kernels.base import Architecture
 from perceptc.codegen.kernels.compiled import SHORTEST_LOOP, Price, Work
 from perceptc.model.device import DeviceModel
 
-MOST_UNROLLED_SCORES = 32
+_MOST_UNROLLED_SCORES = 32
+
+
+def unrolls_search(scores: int, unrolled: bool) -> bool:
+    """Whether the search for the largest score is unrolled, given whether the kernels are."""
+    return unrolled and 1 < scores <= _MOST_UNROLLED_SCORES
 
 
 def overhead(device: DeviceModel, chip: Architecture, unrolled: bool = True) -> Price:
@@ -50,7 +55,7 @@ def _answer(work: Work, device: DeviceModel, unrolled: bool) -> None:
         work.add(f"{kind}vote", model.n_scores)
         work.buffers += 4 * len(model.classes)
     elif model.n_scores > 1:
-        unrolled = unrolled and model.n_scores <= MOST_UNROLLED_SCORES
+        unrolled = unrolls_search(model.n_scores, unrolled)
         work.add(f"{'unrolled ' * unrolled}{kind}search")
         piece = f"{'unrolled ' * unrolled}{kind}comparison"
         work.add(piece, model.n_scores - 1, unrolled=unrolled)

@@ -11,6 +11,7 @@ from perceptc.errors import InputError
 
 _PLAIN_IN_STRING = frozenset(range(0x20, 0x7F)) - set(b'"\\?')  # `?` would start a trigraph.
 _LONGEST_WORD = 40
+_SIGNS_OF_UNITS = str.maketrans({"°": "deg", "μ": "u", "Ω": "ohm"})
 
 
 def number(value: float | np.number[Any]) -> str:
@@ -29,7 +30,8 @@ def string(text: object) -> str:
 
 def comment(text: object) -> str:
     """A likeness of the text with no character that could end a comment or join lines."""
-    return re.sub(r"[^\w %()+,.:;<=>\[\]-]", "_", _ascii(str(text)))[:_LONGEST_WORD]
+    likeness = _ascii(unicodedata.normalize("NFKC", str(text)).translate(_SIGNS_OF_UNITS))
+    return re.sub(r"[^\w %()+,./:;<=>\[\]^-]", "_", likeness)[:_LONGEST_WORD]
 
 
 def initialiser(values: Sequence[Any] | np.ndarray[Any, Any]) -> str:
@@ -60,6 +62,11 @@ def int_type(values: Iterable[int]) -> str:
     return "int32_t"
 
 
+def size(type: str) -> int:
+    """The bytes of a float, or of a type such as `uint16_t`."""
+    return 4 if type == "float" else np.dtype(type.removesuffix("_t")).itemsize
+
+
 def constants(texts: Iterable[object]) -> list[str]:
     """An upper-case word for each text, all different, to follow a prefix."""
     words: dict[str, None] = {}
@@ -71,6 +78,10 @@ def constants(texts: Iterable[object]) -> list[str]:
             word += f"_{index}"
         words[word] = None
     return list(words)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def check_name(name: str) -> None:

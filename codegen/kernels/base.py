@@ -179,3 +179,7 @@ class Architecture:
     step_cost: float = 1
     """Roughly the cost and the bytes of one 32-bit operation, in C that has no measured price."""
     step_bytes: float = 3
+
+    @property
+    def cost_unit(self) -> str:
+        return "cycles" if self.priced_as == "AVR" else "instructions"

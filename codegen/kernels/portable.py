@@ -26,8 +26,7 @@ class Table(NamedTuple):
 
     @property
     def size(self) -> int:
-        item = 4 if self.type == "float" else np.dtype(self.type.removesuffix("_t")).itemsize
-        return 0 if self.stand_in else item * self.values.size
+        return 0 if self.stand_in else spelling.size(self.type) * self.values.size
 
 
 def positions(job: Job) -> Table:

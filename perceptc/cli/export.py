@@ -78,8 +78,8 @@ def _announce(path: Path, header: "Header") -> None:
     state = f", at most {header.state:,} bytes of state" if header.state else ""
     note(f"Wrote {path}: {header.summary}, about {header.flash:,} bytes of flash{state}.")
     if header.push:
-        unit = "cycles" if record.arch == "avr" else "instructions"
-        note(f"The push that ends a window is the slowest, at about {header.push:,} {unit}.")
+        cost = f"{header.push:,} {header.cost_unit}"
+        note(f"The push that ends a window is the slowest, at about {cost}.")
     note(f"Options: {flags}")
 
 

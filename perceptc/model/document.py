@@ -1,7 +1,9 @@
 """A model file as JSON: its mark, its version, and how its numbers are laid out."""
 
+import hashlib
 import json
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,15 +19,42 @@ VERSION = 2
 MAX_BYTES = 512 << 20
 T = TypeVar("T")
 _LIST_OF_NUMBERS = re.compile(rb"\[\n[-+.,\deE\s]+\]")  # JSON strings hold no raw line break.
+_FREE_KEYS = {"checksum", "training", "name", "unit", "category", "classes"}
+_FREE_KEYS |= {"label_column", "group_column"}
+"""What may be edited, as it changes no number that a model gives."""
 
 
-def write(path: StrPath, model: object, checksum: str) -> None:
+def fields_of(model: object) -> dict[str, Any]:
+    """The model as JSON values."""
+    fields = msgspec.to_builtins(model, enc_hook=lambda value: value.tolist())
+    return {"kind": KIND, "version": VERSION, "checksum": "", **fields}
+
+
+def checksum(fields: dict[str, Any]) -> str:
+    """Covers all but the free keys. The order of keys and the spelling of numbers do not count."""
+    return hashlib.sha256(b"".join(_covered(fields))).hexdigest()[:16]
+
+
+def _covered(value: Any) -> Iterator[bytes]:
+    if isinstance(value, dict):
+        for key in sorted(value.keys() - _FREE_KEYS):
+            yield ascii(key).encode()
+            yield from _covered(value[key])
+    elif isinstance(value, list | tuple) and not set(map(type, value)) <= {int, float}:
+        for item in value:
+            yield from _covered(item)
+    elif isinstance(value, list | tuple | int | float):
+        yield (np.array(value, float, ndmin=1) + 0.0).astype("<f8").tobytes()  # -0.0 becomes 0.0.
+    else:
+        yield ascii(value).encode()
+    yield b";"
+
+
+def write(path: StrPath, model: object) -> None:
     """Write the fields of `model`, with each list of numbers on one line."""
+    fields = fields_of(model)
     try:
-        fields = msgspec.to_builtins(model, enc_hook=lambda value: value.tolist())
-        text = msgspec.json.encode(
-            {"kind": KIND, "version": VERSION, "checksum": checksum, **fields}
-        )
+        text = msgspec.json.encode(fields | {"checksum": checksum(fields)})
     except UnicodeEncodeError as error:
         raise InputError(f"A name in this model is not text: {error.object!a}.") from error
     text = _LIST_OF_NUMBERS.sub(

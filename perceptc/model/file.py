@@ -17,10 +17,12 @@ def load(path: StrPath) -> Model:
 
             return migrate(fields)
         model = document.convert(fields, Model)
-    except (msgspec.ValidationError, InputError) as error:
+        intact = fields.get("checksum") == document.checksum(fields)
+    except (msgspec.ValidationError, InputError, OverflowError, RecursionError) as error:
         raise document.damaged(path, str(error).rstrip(".")) from error
     if fault := model.fault():
         raise document.damaged(path, fault)
-    if fields.get("checksum") != model.checksum:
-        raise document.damaged(path, "its weights were changed after it was saved")
+    if not intact:
+        edited = "it was changed after it was saved, in more than its names, units and labels"
+        raise document.damaged(path, edited)
     return model

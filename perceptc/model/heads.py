@@ -8,7 +8,7 @@ import math
 from dataclasses import astuple, dataclass
 from enum import Enum
 from itertools import combinations
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, cast
 
 import msgspec
 import numpy as np
@@ -309,5 +309,5 @@ def plain_label(label: Any) -> Label:
     if isinstance(label, bytes):
         return label.decode(errors="backslashreplace")
     if type(label) in (bool, int, float):
-        return label  # type: ignore[no-any-return]
+        return cast(Label, label)
     return str(label).encode(errors="backslashreplace").decode()  # UTF-8 has no lone surrogates.

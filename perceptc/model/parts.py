@@ -81,6 +81,8 @@ class Parts:
             return fault
         if self.gate and (fault := self.gate.fault(len(self.features))):
             return fault
+        if self.gate and (word := self.head.rejected) in self.classes:
+            return f"a class is called {word!r}, as are rows that the gate rejects. Rename it"
         if self.task == "anomaly":
             return None if self.gate and not self.layers else "it is not a gate alone"
         return layers_fault(self.layers, len(self.features), self.n_scores)

@@ -1,10 +1,8 @@
 """A finished model: its parts, its integers, and how well each format agrees with it."""
 
-import hashlib
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from perceptc import __version__
@@ -50,7 +48,7 @@ class Model(Parts):
     measured: dict[Format, Agreement]
     """How well each format agrees with the parts, on `measured_on`."""
     measured_on: str
-    """ "training" rows or, if there were none to be had, "generated" ones."""
+    """Which rows those were: "training" or, if there were none, "generated"."""
 
     @property
     def agreement(self) -> dict[Format, float]:
@@ -59,16 +57,8 @@ class Model(Parts):
 
     @property
     def checksum(self) -> str:
-        """Ties the integers and the agreements to the weights that they were made from."""
-        digest = hashlib.sha256()
-        arrays = [np.append(layer.weights, layer.bias) for layer in self.layers]
-        arrays += [np.append(k.weights, k.bias) for c in self.chains.values() for k in c.layers]
-        for array in arrays:
-            digest.update(array.astype("<f8").tobytes())
-        scales = [(s.shift, s.offset) for chain in self.chains.values() for s in chain.scales]
-        digest.update(ascii(([float(each.mean) for each in self.features], scales)).encode())
-        digest.update(ascii(self.learner.constants()).encode() if self.learner else b"")
-        return digest.hexdigest()[:16]
+        """What its file is checked against. Only names, units and labels leave it as it is."""
+        return document.checksum(document.fields_of(self))
 
     def fault(self) -> str | None:
         if fault := super().fault():
@@ -96,4 +86,4 @@ class Model(Parts):
     def save(self, path: StrPath, *, force: bool = False) -> None:
         """Write the model file, in one step. Only `force` replaces a file of another kind."""
         check_output(path, Mark.MODEL, force=force)
-        document.write(path, self, self.checksum)
+        document.write(path, self)

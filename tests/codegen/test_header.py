@@ -5,20 +5,35 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
+from msgspec import structs
 
 import perceptc
 from perceptc.codegen import spelling
 from perceptc.codegen.header import render_header
 from perceptc.errors import InputError
+from perceptc.model import reference
 from perceptc.model.quantise import quantise
 from tests.support import need
-from tests.support.models import COUNTS, changed, random_model
+from tests.support.models import COUNTS, KINDS, changed, random_model
 from tests.support.native import LANGUAGES, STRICT, run
 from tests.support.streams import random_windowed
 
 AWKWARD = ["HIGH", "int", "a*/b", "50%", '"q"', "übel", "a-b", "a b", "??/", "end\\", "/*", "\n1"]
-AWKWARD += ["", "-1", "1", "{{ p }}", "日本", "A_B_7", "x" * 300]
+AWKWARD += [
+    "",
+    "-1",
+    "1",
+    "{{ p }}",
+    "日本",
+    "A_B_7",
+    "x" * 300,
+    "normal",
+    "invalid",
+    "unknown",
+    "/",
+]
 
 
 def write(folder, name, model, format="int16"):
@@ -31,7 +46,9 @@ def test_awkward_names_compile_and_come_back(tmp_path, language):
     rng = random.Random(0)
     texts = AWKWARD + ["".join(rng.choices('*/\\?"\n\r %7é', k=6)) for _ in range(30)]
     model, _ = random_model(0, len(texts), len(texts))
-    features = tuple(replace(f, name=text) for f, text in zip(model.features, texts, strict=True))
+    features = tuple(
+        replace(f, name=text, unit=text) for f, text in zip(model.features, texts, strict=True)
+    )
     write(tmp_path, "m", changed(model, features=features, classes=tuple(texts)))
     (tmp_path / "main.c").write_text("""
         #define HIGH 1
@@ -41,6 +58,26 @@ def test_awkward_names_compile_and_come_back(tmp_path, language):
     """)
     run(["gcc", *LANGUAGES[language], *STRICT, "-trigraphs", "main.c", "-o", "main"], tmp_path)
     assert run(["./main"], tmp_path).decode().split("|") == ["", *texts, "", ""]
+
+
+def test_units_read_well():
+    units = ["m/s²", "°C", "\N{MICRO SIGN}T", "k\N{OHM SIGN}", "*/"]
+    assert list(map(spelling.comment, units)) == ["m/s2", "degC", "uT", "kohm", "_/"]
+
+
+@pytest.mark.parametrize("format", ["int16", "int8"])
+def test_both_ends_that_the_banner_says_it_accepts_are_accepted(format):
+    model, _ = random_model(0, 12, kinds=KINDS + COUNTS)
+    device = quantise(model, format, force=True)
+    lines = re.findall(r"x\[\d+\] .* to .* (\S+) to (\S+)", render_header(device).text)
+    assert reference.run(device, np.array(lines, float).T).answered.tolist() == [True, True]
+
+
+def test_the_banner_names_the_unit_of_an_estimate():
+    model, X = random_model(0, 1, classes=0, hidden=1)
+    model = changed(model, X, head=structs.replace(model.head, unit="mg/l"))
+    text = render_header(quantise(model, force=True)).text
+    assert "1 feature, 1 hidden unit\n * Estimate  in mg/l, in steps of" in text
 
 
 def test_constants_read_well():

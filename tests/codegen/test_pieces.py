@@ -1,9 +1,12 @@
 """The gate and the confidence give the reference's bits, in every format and both entries."""
 
+import re
+
 import numpy as np
 import pytest
 
 from benchmarks.bare.chips import CHIPS
+from benchmarks.bare.program import build
 from benchmarks.prices import MEASURED, measure
 from perceptc.codegen.header import render_header
 from perceptc.model import reference
@@ -105,3 +108,18 @@ def test_a_gate_s_price_is_close_and_its_size_never_too_low(chip, alone):
     cost, flash, stack = measure(device, header.text, chip)
     assert 0.8 < header.cost / cost < 1.2
     assert flash <= header.flash and stack <= header.stack
+
+
+@pytest.mark.parametrize(
+    ("chip", "format"), list(zip(MEASURED, ["float32", "int16"] * 2, strict=True))
+)
+def test_the_banner_says_what_calling_the_confidence_adds(chip, format):
+    need_chip(chip)
+    device = quantise(with_confidence(*random_model(1, 3, 6)), format, force=True)
+    text = render_header(device, "m", CHIPS[chip].arch, "size").text
+    program = '#include "m.h"\nENTRY int f(float *x, m_score_t *s) { return m_scores(x, s)%s; }'
+    plain, more = (
+        build(chip, program % call, {"m.h": text}, flags=["-Os"]).flash
+        for call in ("", " < 0 ? 0 : m_confidence(s)")
+    )
+    assert 0.9 < int(re.search(r"called, takes about (\d+)", text)[1]) / (more - plain) < 1.4

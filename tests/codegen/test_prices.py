@@ -3,8 +3,9 @@
 import pytest
 
 from benchmarks.bare.chips import CHIPS
-from benchmarks.prices import MEASURED, any_device, measure
+from benchmarks.prices import MEASURED, any_device, measure, samples
 from perceptc.codegen.header import render_header
+from perceptc.codegen.kernels.prices import PRICES
 from tests.support.bare import need_chip
 
 
@@ -21,3 +22,10 @@ def test_figures_are_close_and_sizes_are_never_too_low(seed):
         flash, stack = map(max, (flash, stack), sizes)
     assert flash <= header.flash < 1.3 * flash + 100
     assert stack <= header.stack < 1.3 * stack + 100
+
+
+def test_prices_can_be_measured_again():
+    need_chip("cortex-m0")
+    sample = next(samples("cortex-m0"))
+    assert set(sample.work.copies) <= set(PRICES["Cortex-M0"])
+    assert sample.measured[1] >= sample.counted[1]

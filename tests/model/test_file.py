@@ -1,7 +1,10 @@
 """Guarantee 7: the model file is versioned JSON that comes back whole or is refused in words."""
 
 import json
+import pickle
 import random
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,7 +17,8 @@ from perceptc.model.document import VERSION
 from perceptc.model.file import load
 from perceptc.model.formats import FORMATS
 from perceptc.model.quantise import quantise
-from tests.support.models import changed, random_model
+from tests.support.models import changed, random_model, with_confidence, with_gate
+from tests.support.streams import random_windowed
 
 
 @pytest.fixture
@@ -83,6 +87,71 @@ def test_damage_is_named(path, damage, message):
     path.write_text(json.dumps(document))
     with pytest.raises(InputError, match=message):
         load(path)
+
+
+def places(value):
+    """Each object or list in a JSON value, with each of its keys. Of a list, the first item."""
+    for key in list(value) if isinstance(value, dict) else [0] * bool(value):
+        yield value, key
+        if isinstance(value[key], dict | list):
+            yield from places(value[key])
+
+
+def edits(value):
+    nearby = [not value] if isinstance(value, bool) else []
+    nearby += [value + 1, -value - 2] if type(value) in (int, float) else []
+    return [*nearby, None, 10**30, [], "rms"]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: with_gate(*random_model(0, 2, 0, hidden=2, markers=(-9.0,))),
+        lambda: with_confidence(*random_model(0, 2, vote=True)),
+        lambda: random_windowed(1, 9, 4)[0],
+    ],
+)
+def test_no_edit_changes_what_a_device_computes(tmp_path, make):
+    def computes(model):
+        return quantise(changed_labels(model), force=True).fingerprint, model.measured
+
+    def changed_labels(model):
+        return replace(model, head=original.head) if model.classes != original.classes else model
+
+    path, original = tmp_path / "model.json", make()
+    original.save(path)
+    document, expected = json.loads(path.read_text()), computes(original)
+    for parent, key in places(document):
+        value = parent[key]
+        for parent[key] in edits(value):
+            path.write_text(json.dumps(document))
+            with suppress(InputError):
+                assert computes(load(path)) == expected, (key, parent[key])
+        parent[key] = value
+
+
+def test_names_may_be_edited_and_numbers_spelt_anew(path):
+    document = json.loads(
+        path.read_text(), parse_float=lambda text: json.loads(f"{float(text):.17g}")
+    )
+    document["frontend"]["features"][0].update(name="oven", unit="K")
+    document["head"]["classes"] = ["a", "b", "c"]
+    path.write_text(json.dumps(document, sort_keys=True))
+    assert (load(path).features[0].name, load(path).classes) == ("oven", ("a", "b", "c"))
+
+
+def test_a_model_survives_pickling():
+    model, X = random_model(0)
+    model = with_confidence(with_gate(model, X), X)
+    assert render_header(quantise(pickle.loads(pickle.dumps(model)))) == render_header(
+        quantise(model)
+    )
+
+
+def test_a_class_cannot_pass_for_a_rejected_row():
+    model, X = random_model(0, classes=2)
+    with pytest.raises(InputError, match=r"\(unknown\).*Rename"):
+        with_gate(changed(model, classes=("(unknown)", "b")), X)
 
 
 def test_a_mangled_file_exports_or_is_refused_in_words(path):
