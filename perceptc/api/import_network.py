@@ -17,8 +17,8 @@ from perceptc.model.trained import Model
 class Imported:
     model: Model
     dataset: Dataset
-    score: float
-    """The accuracy or R² on the data. If it is poor, columns or classes are out of order."""
+    score: float | None
+    """The accuracy or R² on labelled data. If it is poor, columns or classes are out of order."""
 
 
 def import_network(
@@ -35,9 +35,8 @@ def import_network(
     """Convert an ONNX file as `from_onnx` does, and save the model to `output` if it is given."""
     check_output(output, Mark.MODEL, network, data, reading.get("labels"), force=force)
     model, dataset, labels = convert(network, data, None, task, classes, calibrate, reading)
-    assert labels is not None
     model = replace(model, training=replace(model.training, data_hash=data_hash(dataset)))
-    imported = Imported(model, dataset, model.score(dataset.X, labels))
+    imported = Imported(model, dataset, None if labels is None else model.score(dataset.X, labels))
     if output is not None:
         model.save(output, force=force)
     return imported

@@ -16,7 +16,7 @@ from perceptc.cli._output import count, print_json, say
     metavar="FILE",
     multiple=True,
     required=True,
-    help="Labelled rows, whose features are the network's inputs in order. Repeatable.",
+    help="Rows whose features are the network's inputs in order. Repeatable.",
 )
 @click.option(
     "--task",
@@ -57,10 +57,11 @@ def command(
     say(f"Imported {count(len(model.layers), 'layer')}: {'-'.join(map(str, widths))}.")
     if model.classes:
         say(f"Its outputs stand for: {', '.join(map(str, model.classes))}.")
-    score = f"accuracy is {imported.score:.1%}" if model.classes else f"R² is {imported.score:.4f}"
-    say(
-        f"On the data its {score}. If that is low, check the columns' order and scaling."
-    )
+    if (score := imported.score) is None:
+        say("The data has no labels, so nothing has checked the columns' order and scaling.")
+    else:
+        found = f"accuracy is {score:.1%}" if model.classes else f"R² is {score:.4f}"
+        say(f"On the data its {found}. If that is low, check the columns' order and scaling.")
     shares = ", ".join(f"{name} {share:.1%}" for name, share in model.agreement.items())
     say(f"Agreement of each format with the network: {shares}.")
     say(f"Wrote {output}.")

@@ -186,7 +186,10 @@ class Session:
             classes=len(device.model.classes),
         )
         if about.fingerprint != ours.fingerprint or not (self._exact or about == ours):
-            raise OtherModel(_other_model(about, ours._replace(fingerprint=device.fingerprint)))
+            message = _other_model(about, ours._replace(fingerprint=device.fingerprint))
+            if self._exact and device.model.learner and device.model.learner.age:
+                message += " After `pull` or `push`, that is the model from before any learning."
+            raise OtherModel(message)
         self.about, self.device, self._row = about, device, b""
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
@@ -24,13 +25,15 @@ from perceptc.model.trained import Model
 from perceptc.trainer import inputs
 
 if TYPE_CHECKING:
+    from onnx import ModelProto
+
     from perceptc.importers.onnx_graph import Flow
 
 Labels = NDArray[Any] | None
 
 
 def from_onnx(
-    network: StrPath,
+    network: "StrPath | ModelProto",
     data: Sources | ArrayLike,
     y: ArrayLike | None = None,
     *,
@@ -41,8 +44,9 @@ def from_onnx(
 ) -> Model:
     """Return a model that computes what a network of dense layers and ReLUs computes.
 
-    `data` is labelled files, or rows with their labels `y` if those are known. Its features are
-    the network's inputs, in order. They set the range of readings that fixed point covers.
+    `network` is a file, or an ONNX model in memory. `data` is files, or rows with their labels `y`
+    if those are known. Its features are the network's inputs, in order. They set the range of
+    readings that fixed point covers.
 
     The outputs stand for `classes`, or else for those that the file names, or else for the data's
     in sorted order. `task` is needed only where one output could be a score or an estimate.
@@ -52,7 +56,7 @@ def from_onnx(
 
 
 def convert(
-    network: StrPath,
+    network: "StrPath | ModelProto",
     data: Sources | ArrayLike,
     y: ArrayLike | None,
     task: Task | None,
@@ -61,7 +65,8 @@ def convert(
     reading: dict[str, Any],
 ) -> tuple[Model, Dataset, Labels]:
     """`from_onnx`, which also returns the rows and their labels."""
-    flow = _followed(network)
+    name = PurePath(network).name if isinstance(network, str | os.PathLike) else "the network"
+    flow = _followed(network, name)
     scores = flow.holds != "sums" or flow.folding.width > 1
     if task not in (None, "classify", "regress") or (task == "regress" and (scores or classes)):
         raise InputError(
@@ -69,9 +74,8 @@ def convert(
             "and that has no classes, 'regress'."
         )
     task = "classify" if scores or classes else task
-    dataset, labels = _rows(data, y, task, reading)
-
     first, *others = flow.folding.layers()
+    dataset, labels = _rows(data, y, task, reading, first.weights.shape[1])
     if first.weights.shape[1] != len(dataset.names):
         raise InputError(
             f"The network takes {first.weights.shape[1]:,} inputs, and the data has "
@@ -88,33 +92,38 @@ def convert(
     parts = regression
     if (task or _task_of(regression, dataset.X, labels)) == "classify":
         parts = _classifier(regression, Largest(_classes(flow, labels, classes)))
-    model = finish(parts, dataset.X, labels, calibrate, {"network": PurePath(network).name})
+    model = finish(parts, dataset.X, labels, calibrate, {"network": name})
     return model, dataset, labels
 
 
-def _followed(path: StrPath) -> "Flow":
+def _followed(network: "StrPath | ModelProto", name: str) -> "Flow":
     try:
-        from perceptc.importers.onnx_file import read_onnx
+        from onnx import ModelProto
+
+        from perceptc.importers.onnx_file import check_size, read_onnx
         from perceptc.importers.onnx_graph import follow
     except ImportError as error:
         raise InputError("Reading ONNX needs an extra: pip install '.[onnx]'") from error
     try:
-        network = read_onnx(path)
+        if isinstance(network, ModelProto):
+            check_size(network, name)
+        else:
+            network = read_onnx(network)
         try:
             with np.errstate(all="ignore"):
                 return follow(network)
         except InputError as error:
-            raise InputError(f"Cannot import {path}. {error}") from error
+            raise InputError(f"Cannot import {name}. {error}") from error
     except InputError:
         raise
     except (ValueError, TypeError, LookupError, AttributeError, RuntimeError) as error:
         raise InputError(
-            f"{path} is damaged: its graph does not fit together ({error!r})."
+            f"{name} is damaged: its graph does not fit together ({error!r})."
         ) from error
 
 
 def _rows(
-    data: Any, y: ArrayLike | None, task: Task | None, reading: dict[str, Any]
+    data: Any, y: ArrayLike | None, task: Task | None, reading: dict[str, Any], width: int
 ) -> tuple[Dataset, Labels]:
     """The rows, and their labels or targets."""
     sources = data if isinstance(data, list | tuple) else [data]
@@ -131,6 +140,8 @@ def _rows(
     try:
         dataset = read_training(data, task=task or "regress", **reading)
     except InputError:
+        if task == "classify" and (unlabelled := _without_labels(data, reading, width)):
+            return unlabelled, None
         if task:
             raise
         dataset = read_training(data, **reading)  # The label is no number, so it is a class.
@@ -139,6 +150,17 @@ def _rows(
     if dataset.y is None:
         return dataset, dataset.targets
     return dataset, np.array(dataset.classes)[dataset.y]
+
+
+def _without_labels(data: Sources, reading: dict[str, Any], width: int) -> Dataset | None:
+    """The rows of files in which every column is one of the network's `width` inputs."""
+    if reading.get("label") or reading.get("labels") or reading.get("file_labels"):
+        return None
+    with suppress(InputError):
+        dataset = read_training(data, task="anomaly", **reading)  # That task needs no label.
+        if len(dataset.names) == width and dataset.label_column is None:
+            return dataset
+    return None
 
 
 def _task_of(regression: Parts, X: NDArray[Any], labels: Labels) -> Task:

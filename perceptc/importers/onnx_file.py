@@ -30,14 +30,7 @@ def read_onnx(path: StrPath) -> onnx.ModelProto:
         if Path(path).stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is over {MAX_BYTES >> 20} MB, which is too large for a chip.")
         network = onnx.load(path, "protobuf", load_external_data=False)
-        if not network.graph.node:
-            raise InputError(f"{path} is not an ONNX file: it holds no graph.")
-        numbers = sum(math.prod(tensor.dims) for tensor in network.graph.initializer)
-        if numbers > MAX_NUMBERS or len(network.graph.node) > MAX_NODES:
-            raise InputError(
-                f"{path} has {numbers:,} weights and {len(network.graph.node):,} operators. "
-                f"The limits are {MAX_NUMBERS:,} and {MAX_NODES:,}."
-            )
+        check_size(network, str(path))
         onnx.load_external_data_for_model(network, str(Path(path).parent))
     except OSError as error:
         raise InputError(f"Cannot read {error.filename or path}: {error.strerror}.") from error
@@ -46,6 +39,17 @@ def read_onnx(path: StrPath) -> onnx.ModelProto:
     except onnx.checker.ValidationError as error:
         raise InputError(f"Cannot read the weights that {path} keeps apart: {error}") from error
     return network
+
+
+def check_size(network: onnx.ModelProto, name: str) -> None:
+    if not network.graph.node:
+        raise InputError(f"{name} is not an ONNX file: it holds no graph.")
+    numbers = sum(math.prod(tensor.dims) for tensor in network.graph.initializer)
+    if numbers > MAX_NUMBERS or len(network.graph.node) > MAX_NODES:
+        raise InputError(
+            f"{name} has {numbers:,} weights and {len(network.graph.node):,} operators. "
+            f"The limits are {MAX_NUMBERS:,} and {MAX_NODES:,}."
+        )
 
 
 def attributes(node: onnx.NodeProto) -> dict[str, Any]:

@@ -213,3 +213,16 @@ def test_data_of_another_width_is_refused(labelled):
     assert (
         "takes 6 inputs, and the data has 5" in perceptc(*command, "--drop", "a", status=2).stderr
     )
+
+
+def test_a_network_in_memory_and_a_file_without_labels(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    path = graph("network.onnx", ("MatMul", "x w"))
+    answers = runtime(path, X[:200]).argmax(axis=1)
+    assert from_onnx(onnx.load(path), X).predict(X[:200]).tolist() == answers.tolist()
+    write_csv("rows.csv", **{f"x{j}": X[:, j] for j in range(6)})
+    done = perceptc("import", path, "--data", "rows.csv", "--classes", "a,b,c,d,e,f")
+    assert "no labels" in done.stdout
+    assert load("model.json").predict(X[:200]).tolist() == ["abcdef"[i] for i in answers]
+    write_csv("short.csv", **{f"x{j}": X[:, j] for j in range(5)}, label=np.arange(len(X)) % 6)
+    assert "takes 6 inputs" in perceptc("import", path, "--data", "short.csv", status=2).stderr

@@ -45,7 +45,9 @@ def training_classes(table: Table, column: int | None, options: Options) -> Answ
     if pinned:
         places = indices_in(pinned, texts)
         if {*places} != {*range(len(pinned))}:
-            raise InputError(f"`classes` lists {shown(pinned)}. {where} {shown(texts)}.")
+            raise InputError(
+                f"`classes` lists {shown(pinned)}. {where} {shown(texts)}. List each of those once."
+            )
         texts, y = pinned, np.array([*places, -1], np.intp)[y]
     if len(texts) < 2:
         held = f"only one class, {quoted(texts[0])}" if texts else "no class"
