@@ -19,11 +19,11 @@ SdkName = Annotated[str, msgspec.Meta(pattern=r"^[\w./-]+\Z")]
 NOT_EMPTY = msgspec.Meta(min_length=1)
 
 
-class Table(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """A TOML table in which an unknown key is an error."""
 
 
-class TaggedTable(Table, frozen=True, tag_field="kind"):
+class TaggedSection(Section, frozen=True, tag_field="kind"):
     """A table whose `kind` says which other keys it has."""
 
     @property
@@ -31,7 +31,7 @@ class TaggedTable(Table, frozen=True, tag_field="kind"):
         return str(self.__struct_config__.tag)
 
 
-class Compiler(Table, frozen=True):
+class Compiler(Section, frozen=True):
     """One way to compile for the board. The program `zig` stands for the ziglang package."""
 
     program: str
@@ -39,11 +39,11 @@ class Compiler(Table, frozen=True):
     link_flags: tuple[str, ...] = ()
 
 
-class Native(TaggedTable, frozen=True, tag="native"):
+class Native(TaggedSection, frozen=True, tag="native"):
     """The firmware is a program for this computer."""
 
 
-class Unicorn(TaggedTable, frozen=True, tag="unicorn"):
+class Unicorn(TaggedSection, frozen=True, tag="unicorn"):
     """A CPU emulator, and the few registers that it takes to run the port on it."""
 
     cpu: Literal["cortex-m0", "cortex-m4", "cortex-m33", "rv32"]
@@ -55,24 +55,24 @@ class Unicorn(TaggedTable, frozen=True, tag="unicorn"):
     """Address and value of each status register that always reads as ready."""
 
 
-class Simavr(TaggedTable, frozen=True, tag="simavr"):
+class Simavr(TaggedSection, frozen=True, tag="simavr"):
     """A cycle-exact AVR, from libsimavr."""
 
     mcu: str
 
 
-class Rp2040py(TaggedTable, frozen=True, tag="rp2040py"):
+class Rp2040py(TaggedSection, frozen=True, tag="rp2040py"):
     """A whole RP2040, which boots the UF2 through its ROM."""
 
 
-class QemuUser(TaggedTable, frozen=True, tag="qemu-user"):
+class QemuUser(TaggedSection, frozen=True, tag="qemu-user"):
     """Another CPU's Linux program, run on this computer's kernel."""
 
     program: str
     cpu: str
 
 
-class Drive(TaggedTable, frozen=True, tag="drive"):
+class Drive(TaggedSection, frozen=True, tag="drive"):
     """A USB drive that takes the image as a file, and the marks by which it names its board."""
 
     file: str
@@ -88,7 +88,7 @@ class Drive(TaggedTable, frozen=True, tag="drive"):
             raise ValueError(f"The pattern is not a regular expression: {error}") from error
 
 
-class Avrdude(TaggedTable, frozen=True, tag="avrdude"):
+class Avrdude(TaggedSection, frozen=True, tag="avrdude"):
     """A boot loader on the serial port."""
 
     arguments: tuple[str, ...]
@@ -96,17 +96,17 @@ class Avrdude(TaggedTable, frozen=True, tag="avrdude"):
     """The rates at which it may listen, in the order in which they are tried."""
 
 
-class Openocd(TaggedTable, frozen=True, tag="openocd"):
+class Openocd(TaggedSection, frozen=True, tag="openocd"):
     """A debug probe."""
 
     arguments: tuple[str, ...]
 
 
-class Copy(TaggedTable, frozen=True, tag="copy"):
+class Copy(TaggedSection, frozen=True, tag="copy"):
     """The program is copied to a path, or to HOST:PATH over SSH."""
 
 
-class Target(Table, frozen=True, kw_only=True):
+class Target(Section, frozen=True, kw_only=True):
     """All that perceptc knows about a board. docs/boards.md explains each key."""
 
     name: Annotated[str, msgspec.Meta(pattern=r"^[\w.-]+\Z")]

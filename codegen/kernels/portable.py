@@ -85,6 +85,8 @@ def _work(job: Job, unrolled: bool) -> Work:
     if job.source in ("q", "sums"):
         work.add("buffer")
     add("reading" if job.reads_floats else "count", job.conversions)
+    if not job.reads_floats:  # The integer entry is not timed. It converts about as fast.
+        work.runs[f"{form}reading"] += job.conversions
     add(f"{kind}product", job.products)
     add(f"{kind}sum", job.rows)
     if looping:

@@ -20,7 +20,7 @@ _WORDS = {
 """The totals that are sums, and their words. Each half of a square is added up by itself."""
 
 
-class Output(NamedTuple):
+class Quantity(NamedTuple):
     """One feature, or all the bands of a spectrum."""
 
     position: int
@@ -64,10 +64,10 @@ class Stream:
         return [word for name in self.stage.totals for word in _WORDS.get(name, [name])]
 
     @property
-    def outputs(self) -> list[Output]:
+    def outputs(self) -> list[Quantity]:
         channels, resonators = self.stage.channels, self.stage.resonators
         return [
-            Output(j, m, channels.index(m.channel), resonators.index(m) if m.band else None)
+            Quantity(j, m, channels.index(m.channel), resonators.index(m) if m.band else None)
             for j, m in self.stage.measures.items()
         ]
 

@@ -2,7 +2,6 @@
 
 import msgspec
 
-from perceptc.errors import InputError
 from perceptc.files import StrPath
 from perceptc.model import document
 from perceptc.model.trained import Model
@@ -18,7 +17,7 @@ def load(path: StrPath) -> Model:
             return migrate(fields)
         model = document.convert(fields, Model)
         intact = fields.get("checksum") == document.checksum(fields)
-    except (msgspec.ValidationError, InputError, OverflowError, RecursionError) as error:
+    except (msgspec.ValidationError, ValueError, OverflowError, RecursionError) as error:
         raise document.damaged(path, str(error).rstrip(".")) from error
     if fault := model.fault():
         raise document.damaged(path, fault)

@@ -62,12 +62,13 @@ class Rows(msgspec.Struct, frozen=True, tag_field="kind", tag="rows"):
         return next(filter(None, map(Feature.fault, (*self.features, *self.inputs))), None)
 
     def _table(self, X: Any, columns: tuple[Feature, ...], noun: str) -> NDArray[Any]:
-        rows = np.asarray(by_name(X, [each.name for each in columns] if self.named else None))
-        if rows.dtype.kind not in "biuf":
-            try:
+        X = by_name(X, [each.name for each in columns] if self.named else None)
+        try:
+            rows = np.asarray(X)
+            if rows.dtype.kind not in "biuf":
                 rows = rows.astype(np.float64)
-            except (TypeError, ValueError) as error:
-                raise InputError(f"The model takes numbers: {error}.") from error
+        except (TypeError, ValueError, OverflowError) as error:
+            raise InputError(f"The model takes rows of numbers: {error}.") from error
         if rows.ndim != 2 or rows.shape[1] != len(columns):
             raise InputError(
                 f"The model takes rows of {len(columns)} {noun}, "

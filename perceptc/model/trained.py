@@ -38,7 +38,7 @@ class Training:
     """Of the perceptc that trained it."""
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Model(Parts):
     """Parts that are ready for a chip. `assemble` makes one, and `load` restores one."""
 
@@ -49,6 +49,10 @@ class Model(Parts):
     """How well each format agrees with the parts, on `measured_on`."""
     measured_on: str
     """Which rows those were: "training" or, if there were none, "generated"."""
+
+    def __repr__(self) -> str:
+        widths = [len(self.features), *(len(layer.bias) for layer in self.layers)]
+        return f"Model(task={self.task!r}, widths={widths}, classes={self.classes})"
 
     @property
     def agreement(self) -> dict[Format, float]:

@@ -95,3 +95,14 @@ def test_a_fixed_point_estimate_calls_no_float_routine(tmp_path):
     """)
     run(["arm-none-eabi-gcc", "-mcpu=cortex-m0", "-Os", "-c", "use.c"], tmp_path)
     assert not run(["arm-none-eabi-nm", "-u", "use.o"], tmp_path)
+
+
+@pytest.mark.parametrize("rows", [[[1, 2], [1]], [[10**400, 1]], [["a", 1]]])
+def test_rows_that_are_no_table_of_numbers_are_refused(rows):
+    with pytest.raises(InputError, match="rows of numbers"):
+        random_model(0, 2)[0].predict(rows)
+
+
+def test_a_model_prints_as_one_line():
+    model, _ = random_model(0, hidden=4)
+    assert repr(model) == "Model(task='classify', widths=[6, 4, 3], classes=(0, 1, 2))"

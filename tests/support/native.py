@@ -55,7 +55,7 @@ def case(name, shape, format, arch="portable", optimize=None, seed=0, max_flash=
     entries = [("", rows, words(result, result.answered))]
     if device.int_type:
         rows = probing_counts(device, X, seed)
-        entries.append(("_int", rows, words(reference.run_int(device, rows), np.zeros(len(rows)))))
+        entries.append(("_int", rows, words(reference.run(device, rows), np.zeros(len(rows)))))
     header = render_header(device, name, arch, optimize, max_flash)
     return Case(header, f"{shape} {format} {header.summary}, seed {seed}", entries)
 

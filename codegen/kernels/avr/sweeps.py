@@ -210,9 +210,9 @@ class Looped(Sweeps):
     def __init__(self, job: Job, form: Form) -> None:
         super().__init__(job, form, byte_count(((len(job.inputs) >> form.paired) - 1).bit_length()))
         self.conversion = convert.Looped(job) if job.conversions else None
-        gaps = np.diff([-1, *(each.position for each in job.inputs)]) - 1
-        self.gaps = (gaps * self.item_bytes).tolist()
-        self.gap_bytes = byte_count(max(self.gaps).bit_length())
+        skips = np.diff([-1, *(each.position for each in job.inputs)]) - 1
+        self.skips = (skips * self.item_bytes).tolist()
+        self.skip_bytes = byte_count(max(self.skips).bit_length())
 
     def build(self) -> None:
         code, job = self.code, self.job
@@ -256,9 +256,9 @@ class Looped(Sweeps):
 
     def _single(self, sums: Sequence[Number]) -> None:
         code, job = self.code, self.job
-        if self.gap_bytes:
-            code.each("next", SCRATCH[: self.gap_bytes])
-            code.each("clr", SCRATCH[self.gap_bytes :])
+        if self.skip_bytes:
+            code.each("next", SCRATCH[: self.skip_bytes])
+            code.each("clr", SCRATCH[self.skip_bytes :])
             code.chain("add", "adc", Y, SCRATCH)
         if self.conversion:
             self.conversion.convert(code, self._load)
@@ -316,12 +316,12 @@ class Looped(Sweeps):
 
         rows = [spelt(self.layer.bias[block].tolist(), self.sum_bytes)]
         columns = self.layer.weights[block].T.tolist()
-        for gap, each, weights in zip(
-            self.gaps[: self.alone], self.job.inputs, columns, strict=False
+        for skip, each, weights in zip(
+            self.skips[: self.alone], self.job.inputs, columns, strict=False
         ):
             constants = self.conversion.constants(each) if self.conversion else []
             rows.append(
-                spelt([gap], self.gap_bytes) + constants + spelt(weights, self.weight_bytes)
+                spelt([skip], self.skip_bytes) + constants + spelt(weights, self.weight_bytes)
             )
         for j in range(self.alone, len(self.job.inputs), 2):
             rows.append(spelt([each for pair in self._addends(block, j) for each in pair], 2))
