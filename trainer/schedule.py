@@ -41,9 +41,9 @@ class Schedule:
         self.stops_early = settings.early_stopping is not False
         self.least_gain = 0.01 if regression else 0.03
         self.small_loss = 0.0
-        if not regression and self.stops_early:  # Rare classes make every loss small.
-            commonest = np.bincount(examples.targets).max() / len(examples.targets)
-            self.small_loss = 0.2 * min(1 - commonest, 0.3)
+        if not regression and self.stops_early:  # A rare class can hide in a small loss.
+            rarest = np.bincount(examples.targets).min() / len(examples.targets)
+            self.small_loss = min(rarest / 2, 0.06)
         self.next_check = max(ceil(FEWEST_STEPS / self.steps), 4)
 
     def cooling(self, rate: float, done: int) -> float:

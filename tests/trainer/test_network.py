@@ -125,6 +125,15 @@ def test_it_passes_the_checks_of_scikit_learn():
     check_estimator(Perceptron(hidden=(16, 16), epochs=40), expected_failed_checks=excused)
 
 
+def test_a_small_loss_ends_training_unless_a_rare_class_hides_in_it():
+    X = np.random.default_rng(0).normal(size=(20_000, 6))
+    side, rare = X[:, 2] > 0, np.hypot(X[:, 0] - 1, X[:, 1]) < 0.13
+    moons = make_moons(10_000, noise=0.17, random_state=0)
+    assert Perceptron(hidden=(16, 16)).fit(*moons).n_epochs_ < 40
+    fitted = Perceptron(hidden=32).fit(X[:10_000], np.where(rare, 2, side)[:10_000])
+    assert np.mean(fitted.predict(X[10_000:][rare[10_000:]]) == 2) > 0.55
+
+
 def test_training_stops_early_unless_told_not_to():
     X, y = make_moons(2000, noise=0.3, random_state=0)
     early = Perceptron(hidden=32, epochs=150).fit(X, y)
