@@ -201,7 +201,7 @@ class Code(Listing):
 
 
 def little_endian(value: int, length: int) -> list[int]:
-    return [value >> 8 * n & 0xFF for n in range(length)]
+    return list((int(value) % 256**length).to_bytes(length, "little"))
 
 
 def byte_count(bits: int) -> int:

@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -87,8 +87,9 @@ class Sweeps(ABC):
 
     def _addends(self, block: Sequence[int], j: int) -> list[tuple[int, int]]:
         """For each row, what turns the last row's factors into its own, for inputs j and j + 1."""
-        swapped = self.layer.weights[block][:, [j + 1, j]] + self.lift
-        return [(first, second) for first, second in np.diff(swapped, axis=0, prepend=0).tolist()]
+        weight = self.layer.weights.item
+        swapped = [(weight(row, j + 1) + self.lift, weight(row, j) + self.lift) for row in block]
+        return [(new[0] - old[0], new[1] - old[1]) for old, new in pairwise([(0, 0), *swapped])]
 
     def _store(self, block: Sequence[int], shares_routine: bool) -> None:
         code, job = self.code, self.job
