@@ -24,7 +24,7 @@ def gate_for(
     """
     splitter = Splitter(dataset, seed, sample(dataset, MOST_ROWS))
     independent = dataset.groups is None and splitter.n_units > 0.99 * len(splitter.rows)
-    splits = None if independent else splitter.folds(FOLDS) or None
+    splits = None if independent else splitter.folds(FOLDS, balanced=False) or None
     windowed = dataset.window is not None
     return fit_gate(dataset.X, features, splits, false_alarms, seed, windowed=windowed, **how)
 

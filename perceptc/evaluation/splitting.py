@@ -78,11 +78,15 @@ class Splitter:
         """The unit of each of some rows of the data set."""
         return self._units[self.rows.searchsorted(rows)]
 
-    def folds(self, count: int, repeat: int = 0) -> list[Split]:
-        """Up to `count` splits, whose test rows do not overlap. Each `repeat` deals them anew."""
+    def folds(self, count: int, repeat: int = 0, *, balanced: bool = True) -> list[Split]:
+        """Up to `count` splits, whose test rows do not overlap. Each `repeat` deals them anew.
+
+        If `balanced`, three recordings of each class are three folds. Otherwise there are as many
+        as there can be, so that each trains on nearly everything.
+        """
         members = self._members
         available = np.bincount(members.classes[self._testable[members.units]], minlength=1)
-        count = min(count, int(available.max()))  # Three recordings of each class are three folds.
+        count = min(count, int(available.max() if balanced else self._testable.sum()))
         order = self._order(count, repeat)
         return self._splits([order[fold::count] for fold in range(count)], _LEAST_KEPT)
 

@@ -44,6 +44,7 @@ def confidence(figure: SubFigure, curve: Floats) -> None:
                 last = answered
     axes.set(title="Acting only from a confidence up", xlabel="rows answered", ylabel="accuracy")
     axes.margins(0.08)
+    axes.set_yticks([tick for tick in axes.get_yticks() if 0 <= tick <= 1 + 1e-9])
     axes.grid(alpha=0.3)
     for axis in axes.xaxis, axes.yaxis:
         axis.set_major_formatter(PercentFormatter(1))
