@@ -28,6 +28,7 @@ _ENOUGH_ALARMS = 25  # Their share is then known to within a fifth.
 _FEWEST_ROWS = 10
 FEW_RECORDINGS = 5
 _JUDGED_ROWS = 30  # Fewer do not show that a recording is unlike the others.
+_WILD = 1.5  # The largest distance counts as at most this many times the next.
 _SHRINKAGE = 0.1  # Of the covariance, toward its mean variance.
 _ROUNDS = 12  # Of k-means.
 _REACH = 4  # The integers reach this many times the limit's distance beyond the prototypes.
@@ -180,12 +181,13 @@ def _alike(folds: list[Floats], share: float) -> list[Floats]:
 
 def _limit(distances: Floats, share: float) -> float:
     """The distance that the next row passes with the probability `share`."""
-    distances = np.maximum(distances, 1e-3)  # Rows that repeat exactly lie on their prototype.
+    distances = np.sort(np.maximum(distances, 1e-3))  # Exact copies lie on their prototype.
+    distances[-1] = min(distances[-1], _WILD * distances[-2])  # One knock must not set the limit.
     expected = (len(distances) + 1) * share
     if expected >= 1:
         return float(np.quantile(distances, 1 - share, method="weibull"))
     # Beyond the largest, the tail is taken to fall off as it does over the largest quarter.
-    tail = np.log(np.sort(distances)[-(len(distances) // 4 + 2) :])
+    tail = np.log(distances[-(len(distances) // 4 + 2) :])
     return float(np.exp(tail[-1] - np.mean(tail[1:] - tail[0]) * math.log(expected)))
 
 

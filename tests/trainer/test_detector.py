@@ -89,3 +89,9 @@ def test_it_finds_real_anomalies():
         novelty = AnomalyDetector().fit(X[seen]).novelty(np.delete(X, seen, axis=0))
         areas.append(roc_auc_score(np.delete(strange, seen), novelty))
     assert np.mean(areas) >= 0.945
+
+
+def test_one_knock_among_few_rows_does_not_blind_the_detector():
+    healthy, new = np.split(np.random.default_rng(0).normal(size=(1120, 4)), [120])
+    healthy[0, 1] = 40
+    assert np.mean(AnomalyDetector().fit(healthy).predict(new + np.array([8, 0, 0, 0])) < 0) > 0.9
