@@ -13,7 +13,6 @@ from perceptc.codegen.spelling import int_type, number
 from perceptc.codegen.window_state import Struct, structs_of
 from perceptc.codegen.window_tables import tables_of
 from perceptc.model.device import DeviceModel
-from perceptc.model.result import Status
 from perceptc.model.window import Window
 from perceptc.model.window_measures import KINDS, MOST_DOUBLINGS, MOST_SWING, Measure, Sizing
 
@@ -53,7 +52,7 @@ class Stage:
     small: bool
     """Take the form with the least flash and RAM. The results are the same."""
 
-    pending, most_swing, most_doublings = int(Status.PENDING), MOST_SWING, MOST_DOUBLINGS
+    most_swing, most_doublings = MOST_SWING, MOST_DOUBLINGS
 
     @cached_property
     def measures(self) -> dict[int, Measure]:

@@ -13,6 +13,7 @@ from importlib.resources import files
 from typing import Any, NamedTuple
 
 from perceptc.codegen import window_state
+from perceptc.codegen.kernels import architecture
 from perceptc.codegen.window import Stage
 
 Counts = Counter[str]
@@ -65,7 +66,7 @@ def stream_facts(stage: Stage | None, state: int, push: int) -> dict[str, str]:
     rate = f" at {window.rate:.6g} Hz" if window.rate else ""
     channels = f"{len(window.channels)} channel{'s' * (len(window.channels) > 1)}"
     smooth = f", smoothed over {window.smooth}" if window.smooth > 1 else ""
-    unit = "cycles" if stage.arch == "avr" else "instructions"
+    unit = architecture(stage.arch).cost_unit
     return {
         "Window": f"{window.length} samples of {channels}{rate}, every "
         f"{window.hop} samples{smooth}; at most {state} bytes of state",

@@ -30,6 +30,7 @@ FEW_RECORDINGS = 5
 _JUDGED_ROWS = 30  # Fewer do not show that a recording is unlike the others.
 _WILD = 1.5  # The largest distance counts as at most this many times the next.
 _SHRINKAGE = 0.1  # Of the covariance, toward its mean variance.
+_LARGEST_READING = 1e32  # The coarsest scale has no room around a larger one.
 _ROUNDS = 12  # Of k-means.
 _REACH = 4  # The integers reach this many times the limit's distance beyond the prototypes.
 
@@ -69,6 +70,7 @@ def fit_gate(
     """
     share = FALSE_ALARMS if false_alarms is None else false_alarms
     _check(len(X), len(features), share, extrapolate, windowed)
+    _check_readings(features)
 
     def centred(rows: Rows, most: int) -> Floats:
         some = without_markers(X[rows[sample_rows(len(rows), most)]].astype(np.float64), features)
@@ -119,6 +121,15 @@ def _check(rows: int, features: int, share: float, extrapolate: bool, windowed: 
             + f" A shorter {option('hop')} gives more windows."
             * windowed
         )
+
+
+def _check_readings(features: Sequence[Feature]) -> None:
+    for feature in features:
+        if abs(farthest := max(feature.low, feature.high, key=abs)) > _LARGEST_READING:
+            raise InputError(
+                f"A gate cannot take {feature.name!r}, which has the reading {farthest:.9g}. If "
+                f"that means a missing value, name it with {option('missing')}. Or else rescale it."
+            )
 
 
 def _cluster(centred: Floats, features: Sequence[Feature], random: np.random.Generator) -> Clusters:

@@ -64,5 +64,4 @@ def _footprint(model: Model, header: Header, settings: Settings) -> Footprint:
     arch = settings.board.arch if settings.board else "portable"
     vague = arch == "portable" or (settings.format == "float32" and arch in _WITHOUT_FPU)
     vague |= bool(model.window) and not header.push  # A window whose time is not known.
-    unit = "cycles" if arch == "avr" else "instructions"
-    return Footprint(header.flash, None if vague else header.cost, unit)
+    return Footprint(header.flash, None if vague else header.cost, header.cost_unit)

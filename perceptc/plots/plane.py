@@ -24,7 +24,7 @@ class Plane:
     points: Floats
     labels: tuple[str, str]
     rows: Floats
-    """The readings, with the training mean in each gap."""
+    """The readings, with the training mean for each missing value."""
 
     def flatten(self, model: Parts) -> Parts:
         """The model as a classifier of places in the picture.

@@ -95,3 +95,11 @@ def test_one_knock_among_few_rows_does_not_blind_the_detector():
     healthy, new = np.split(np.random.default_rng(0).normal(size=(1120, 4)), [120])
     healthy[0, 1] = 40
     assert np.mean(AnomalyDetector().fit(healthy).predict(new + np.array([8, 0, 0, 0])) < 0) > 0.9
+
+
+@pytest.mark.parametrize("reading", [1e34, -3.4e38])
+def test_a_reading_beyond_the_integers_is_refused(reading):
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    X[:, 1] = reading
+    with pytest.raises(InputError, match=r"A gate cannot take.*`missing`"):
+        AnomalyDetector().fit(X)
