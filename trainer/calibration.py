@@ -21,7 +21,7 @@ _MOST_ROWS = 20_000
 SCALE_ROWS = 500
 
 
-class Fold(NamedTuple):
+class HeldOut(NamedTuple):
     """A model that was trained as the final one was, but on a part of the rows."""
 
     parts: Parts
@@ -37,7 +37,7 @@ class Fold(NamedTuple):
 
 
 def calibrated(
-    parts: Parts, folds: Iterable[Fold], repeats: int = 1, *, weighted: bool = False
+    parts: Parts, folds: Iterable[HeldOut], repeats: int = 1, *, weighted: bool = False
 ) -> Parts:
     """Return a classifier with its calibration. `repeats` is how often each row was tested.
 

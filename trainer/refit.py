@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptc.model.parts import Parts
-from perceptc.trainer.calibration import Fold, calibrated
+from perceptc.trainer.calibration import HeldOut, calibrated
 
 _FOLDS = 5
 
@@ -35,8 +35,8 @@ def calibrated_on_sample(
     # A model of the sample is worse than the model of all rows, which in turn flatters its own
     # rows. Both gaps shrink as 1 / rows, and this mix of the two makes them cancel.
     share = 2 * len(y) / (len(y) + sizes.sum())
-    folds = [Fold(parts, X, X, y, weights * (1 - share))] if share < 1 else []
+    folds = [HeldOut(parts, X, X, y, weights * (1 - share))] if share < 1 else []
     for number in np.unique(fold[fold >= 0]):
         train, test = np.flatnonzero(fold != number), fold == number
-        folds.append(Fold(refit(train), X[train], X[test], y[test], weights[test] * share))
+        folds.append(HeldOut(refit(train), X[train], X[test], y[test], weights[test] * share))
     return calibrated(parts, folds, weighted=weighted)

@@ -127,7 +127,7 @@ class Classify(Task):
         assert dataset.y is not None
         repeats = min(validation.tested.repeats, _CALIBRATED_REPEATS)
         folds = [
-            calibration.Fold(
+            calibration.HeldOut(
                 fold.parts,
                 fold.seen_X,
                 fold.test.X,

@@ -12,7 +12,7 @@ from perceptc.model.assemble import assemble
 from perceptc.model.heads import Classifier, Value, plain_label
 from perceptc.model.parts import Parts
 from perceptc.model.trained import Model, Training
-from perceptc.trainer.calibration import Fold, calibrated
+from perceptc.trainer.calibration import HeldOut, calibrated
 
 UNMEASURED = Value(0, 0, 0)
 """The head of a regression, until `finish` has seen its estimates."""
@@ -44,7 +44,7 @@ def finish(
     elif calibrate and truth is not None:
         places = {str(label): index for index, label in enumerate(parts.classes)}
         classes = np.array([places.get(str(plain_label(label)), -1) for label in truth])
-        parts = calibrated(parts, [Fold(parts, rows, rows, classes)], weighted=True)
+        parts = calibrated(parts, [HeldOut(parts, rows, rows, classes)], weighted=True)
     return assemble(parts, rows, Training(len(rows), dict(source)))
 
 
