@@ -12,7 +12,7 @@ demo: $(VENV)/.firmware
 	$(BIN)/perceptc demo
 
 test: $(VENV)/.dev
-	$(BIN)/pytest
+	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest -n logical --maxprocesses 8 --dist worksteal
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

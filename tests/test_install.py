@@ -16,6 +16,7 @@ FOLDERS = ("trainer", "codegen", "firmware_templates", "targets")
 # What is packed is under test here, not its speed, and unoptimised loops compile much sooner.
 ENVIRONMENT = {**os.environ, "PYTHONPATH": "", "CC": """sh -c 'exec cc "$@" -O0' cc"""}
 PIP_INSTALL = ["-m", "pip", "install", "--no-deps", "--no-index", "--no-build-isolation"]
+pytestmark = pytest.mark.long
 
 
 def run(*command, **options):

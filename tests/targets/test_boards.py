@@ -18,14 +18,14 @@ CASES = [
     ("pico", "iris", "int16"),
     ("pico2", "digits", "int8"),
     ("rpi", "breast_cancer", "float32"),
-    ("rpi32", "digits", "int16"),
+    pytest.param("rpi32", "digits", "int16", marks=pytest.mark.long),  # zig builds a C library.
     ("stm32f4", "iris", "int8"),
     ("uno", "breast_cancer", "int16"),
 ]
 
 
 def test_no_target_is_left_out():
-    assert [name for name, _, _ in CASES] == target_names()
+    assert [getattr(case, "values", case)[0] for case in CASES] == target_names()
 
 
 @pytest.mark.parametrize(("name", "data", "format"), CASES)
