@@ -22,6 +22,7 @@ from sklearn.model_selection import train_test_split
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
 import perceptc
 from perceptc import Perceptron, PerceptronRegressor
@@ -182,6 +183,7 @@ if __name__ == "__main__":
     if not (data / "clean").is_dir():
         sys.exit("Set PERCEPTC_DATA to the folder that holds clean/ and regression/.")
     warnings.simplefilter("ignore", ConvergenceWarning)
+    threadpool_limits(1)  # Idle threads of BLAS spin, and the next fit would be charged.
     splits = int(sys.argv[1]) if sys.argv[1:] else 1
     defaults(data / "clean")
     networks(data / "clean", splits)
