@@ -161,22 +161,22 @@ class Perceptron(Supervised):
     @property
     def converged_(self) -> bool:
         """The last epoch had no mistake, and the final weights make none on its rows."""
-        return self.fitted_.learner.converged
+        return self.fitted_.solver.converged
 
     @property
     def radius_(self) -> float | None:
         """The length of the longest row, if the weights separate the rows."""
-        return self.fitted_.learner.separation.radius
+        return self.fitted_.solver.separation.radius
 
     @property
     def margin_(self) -> float | None:
         """The distance from the boundary to the nearest row, if the weights separate the rows."""
-        return self.fitted_.learner.separation.margin
+        return self.fitted_.solver.separation.margin
 
     @property
     def mistake_bound_(self) -> float | None:
         """Novikoff's bound on the mistakes of Rosenblatt's rule, from the radius and margin."""
-        return self.fitted_.learner.separation.bound
+        return self.fitted_.solver.separation.bound
 
     def __sklearn_tags__(self) -> Any:
         return self._tags("classifier")

@@ -23,12 +23,12 @@ from perceptc.trainer.choices import CLASSIFIER_ONLY
 from perceptc.trainer.inputs import row_weights
 from perceptc.trainer.kept_rows import KeptRows
 from perceptc.trainer.largest import pick_largest
-from perceptc.trainer.learner import Examples, History, Learner
 from perceptc.trainer.linear import Linear
 from perceptc.trainer.network import Network
 from perceptc.trainer.ridge import Ridge
 from perceptc.trainer.settings import Settings
 from perceptc.trainer.simd._score import Scorer
+from perceptc.trainer.solver import Examples, History, Solver
 
 _FLOAT32_FROM = 1 << 18  # Multiplications, from which `pick_largest` is quicker than `Scorer`.
 _SHAPING = ("rule", "multiclass", "standardize", "hidden_sizes")
@@ -36,13 +36,13 @@ _SHAPING = ("rule", "multiclass", "standardize", "hidden_sizes")
 
 @dataclass(eq=False)
 class Fitted:
-    """A learner, and what it takes to turn its weights into a model of raw readings."""
+    """A solver, and what it takes to turn its weights into a model of raw readings."""
 
     settings: Settings
     classes: NDArray[Any]
     """Empty for a regression."""
     names: tuple[str, ...] | None
-    learner: Learner
+    solver: Solver
     history: History
     statistics: Statistics
     target_statistics: Statistics
@@ -64,13 +64,13 @@ class Fitted:
         if features > MAX_FEATURES:
             raise InputError(f"X has {features:,} features, and the limit is {MAX_FEATURES:,}.")
         if settings.hidden_sizes:
-            learner: Learner = Network(features, len(classes) or 1, settings, settings.seed())
+            solver: Solver = Network(features, len(classes) or 1, settings, settings.seed())
         elif len(classes):
-            learner = Linear(features, len(classes), settings, settings.seed())
+            solver = Linear(features, len(classes), settings, settings.seed())
         else:
-            learner = Ridge(features)
+            solver = Ridge(features)
         statistics = Statistics.blank(features), Statistics.blank(1)
-        return cls(settings, classes, names, learner, History([], []), *statistics)
+        return cls(settings, classes, names, solver, History([], []), *statistics)
 
     def trained(
         self,
@@ -82,7 +82,7 @@ class Fitted:
     ) -> "Fitted":
         """Return the state that follows from these rows. After an error, this one still holds."""
         weights = row_weights(targets, self.classes, settings.class_weight, sample_weight)
-        learner, kept = self.learner, KeptRows.of(X, targets, weights, len(self.classes))
+        solver, kept = self.solver, KeptRows.of(X, targets, weights, len(self.classes))
         if self.kept:
             for name in _SHAPING:
                 if getattr(settings, name) != getattr(self.settings, name):
@@ -90,15 +90,15 @@ class Fitted:
                         f"`{name.removesuffix('_sizes')}` cannot change during training. "
                         "Call fit to restart."
                     )
-            learner, kept = deepcopy(learner), self.kept.joined(kept)
+            solver, kept = deepcopy(solver), self.kept.joined(kept)
         of_targets = self.target_statistics
         if not len(self.classes):
             of_targets = of_targets.adding(targets[:, None])
         statistics = self.statistics.adding(X), of_targets
-        latest = learner.train(Examples(X, targets, weights, *statistics), settings, progress)
+        latest = solver.train(Examples(X, targets, weights, *statistics), settings, progress)
         self.history.mistakes.extend(latest.mistakes)
         self.history.loss.extend(latest.loss)
-        return Fitted(settings, self.classes, self.names, learner, self.history, *statistics, kept)
+        return Fitted(settings, self.classes, self.names, solver, self.history, *statistics, kept)
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -108,26 +108,26 @@ class Fitted:
         if not len(self.classes):
             (target,) = self.target_statistics.features(["target"])
             return Value(target.mean, target.spread, sqrt(self.history.loss[-1]))
-        kind = Vote if self.learner.pairwise else Largest
+        kind = Vote if self.solver.pairwise else Largest
         return kind(tuple(map(plain_label, self.classes)))
 
     @cached_property
     def layers(self) -> tuple[Layer, ...]:
         """The layers of `Model`, of which the first takes readings less their means."""
-        first, *others = self.learner.layers()
+        first, *others = self.solver.layers()
         return self._unscaled(first, self.statistics.mean), *others
 
     @cached_property
     def linear(self) -> Layer:
         """The only layer, for readings as they come."""
-        first, *others = self.learner.layers()
+        first, *others = self.solver.layers()
         if others:
             raise AttributeError("A model with a hidden layer has its weights in model_.layers.")
         return self._unscaled(first, 0)
 
     def _unscaled(self, layer: Layer, origin: NDArray[np.float64] | float) -> Layer:
         """Turn a layer for standardised readings into one for readings less `origin`."""
-        centre, scale = self.learner.scaling
+        centre, scale = self.solver.scaling
         weights = layer.weights * scale
         # Not `@`, whose order of adding depends on the CPU.
         return Layer(weights, layer.bias + (weights * (origin - centre)).sum(axis=1))
@@ -142,7 +142,7 @@ class Fitted:
     @property
     def peaks(self) -> list[NDArray[np.float64]]:
         """For `assemble`: what the hidden units reach on all the rows, not only on a sample."""
-        return self.learner.peaks()
+        return self.solver.peaks()
 
     @property
     def training(self) -> Training:

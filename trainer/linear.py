@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from perceptc.errors import InputError
 from perceptc.model.layers import Layer
 from perceptc.progress import Progress
-from perceptc.trainer.learner import Examples, History, Learner, Separation, diverged
 from perceptc.trainer.settings import Settings
 from perceptc.trainer.simd._rows import ShuffledRows, row_width, uniform
 from perceptc.trainer.simd._rules import Rules, weight_table
+from perceptc.trainer.solver import Examples, History, Separation, Solver, diverged
 
 MARGIN = 1.5
 START = 0.01
@@ -22,7 +22,7 @@ MAX_WEIGHTS = 1 << 24
 Weights = NDArray[np.float32]
 
 
-class Linear(Learner):
+class Linear(Solver):
     """A row of weights for each score, laid out as `Rules` takes them."""
 
     def __init__(self, features: int, classes: int, settings: Settings, seed: int) -> None:
@@ -124,16 +124,16 @@ class Linear(Learner):
 class _Pocket:
     """Gallant's pocket with a ratchet: weights get in only by making fewer mistakes on all rows."""
 
-    def __init__(self, learner: Linear, rows: ShuffledRows, loop: Rules) -> None:
-        self.learner, self.rows = learner, rows
-        self.best, self.durable = learner.result.copy(), learner.weights.copy()
-        self.cost = learner.review(rows, self.best).cost
+    def __init__(self, solver: Linear, rows: ShuffledRows, loop: Rules) -> None:
+        self.solver, self.rows = solver, rows
+        self.best, self.durable = solver.result.copy(), solver.weights.copy()
+        self.cost = solver.review(rows, self.best).cost
         loop.use_pocket(self.durable)
 
     def consider(self) -> None:
         """Try the weights that lasted longest in the epoch, and those that it ended with."""
-        for weights in self.durable, self.learner.weights:
-            if (cost := self.learner.review(self.rows, weights).cost) <= self.cost:
+        for weights in self.durable, self.solver.weights:
+            if (cost := self.solver.review(self.rows, weights).cost) <= self.cost:
                 self.best, self.cost = weights.copy(), cost
 
 

@@ -13,11 +13,11 @@ from perceptc.model.layers import Floats, Layer
 from perceptc.model.statistics import Statistics
 from perceptc.progress import Progress, stages
 from perceptc.trainer.dead_units import without_dead_units
-from perceptc.trainer.learner import Examples, History, Learner, diverged
 from perceptc.trainer.schedule import Schedule
 from perceptc.trainer.settings import Settings
 from perceptc.trainer.simd._network import Descent, layer_shapes
 from perceptc.trainer.simd._rows import ShuffledRows, uniform, whole_lines, zeros
+from perceptc.trainer.solver import Examples, History, Solver, diverged
 
 DECAY = 0.025
 NOISY_EPOCHS = 20
@@ -31,7 +31,7 @@ _LINEAR_ONLY = {
 }
 
 
-class Network(Learner):
+class Network(Solver):
     """The state of a `Descent`, and how far it has come. One output makes it a regression."""
 
     def __init__(self, features: int, outputs: int, settings: Settings, seed: int) -> None:

@@ -4,16 +4,16 @@ import numpy as np
 
 from perceptc.model.layers import Floats, Layer
 from perceptc.progress import Progress
-from perceptc.trainer.learner import Examples, History, Learner
 from perceptc.trainer.settings import Settings
 from perceptc.trainer.simd._moments import add_moments
+from perceptc.trainer.solver import Examples, History, Solver
 
 PENALTY = 1.0
 """On the squared weights of standardised features, beside the sum of the squared errors."""
 _BLOCK = 1 << 15  # Readings at a time, which stay in the CPU's cache.
 
 
-class Ridge(Learner):
+class Ridge(Solver):
     """The weighted sums of the products of each pair of columns: 1, the features, the target."""
 
     def __init__(self, features: int) -> None:

@@ -7,8 +7,8 @@ from math import ceil, fsum, sqrt
 
 import numpy as np
 
-from perceptc.trainer.learner import Examples, History
 from perceptc.trainer.settings import Settings
+from perceptc.trainer.solver import Examples, History
 
 FEWEST_STEPS = 1000
 """Neither the default epochs nor early stopping give fewer."""

@@ -13,7 +13,7 @@ ClassWeight = str | Mapping[Any, float] | None
 
 
 class Settings(NamedTuple):
-    """See `Perceptron`. A learner replaces each None with its own default."""
+    """See `Perceptron`. A solver replaces each None with its own default."""
 
     rule: Rule = "averaged"
     epochs: int | None = None

@@ -18,18 +18,18 @@ def replay(points: Floats, y: Indices, n_classes: int) -> list[Update]:
     centre, spread = points.mean(axis=0), points.std(axis=0)
     spread[spread == 0] = 1
 
-    def classify(learner: Perceptron, places: Floats) -> Indices:
-        return learner.predict((places - centre) / spread)
+    def classify(solver: Perceptron, places: Floats) -> Indices:
+        return solver.predict((places - centre) / spread)
 
     rows, classes = (points - centre) / spread, np.arange(n_classes)
-    learner = Perceptron("perceptron", standardize=False)
+    solver = Perceptron("perceptron", standardize=False)
     random = np.random.default_rng(0)
     updates: list[Update] = []
     for epoch in range(1, EPOCHS + 1):
         for row in random.permutation(len(rows)).tolist():
-            if learner.partial_fit(rows[[row]], y[[row]], classes=classes).mistakes_[-1]:
+            if solver.partial_fit(rows[[row]], y[[row]], classes=classes).mistakes_[-1]:
                 number = updates[-1].number + 1 if updates else 1
-                after = partial(classify, deepcopy(learner))
+                after = partial(classify, deepcopy(solver))
                 updates[SHOWN - 1 :] = [Update(number, epoch, row, after)]
         if updates[-1].epoch < epoch:
             break

@@ -169,7 +169,8 @@ class Parts:
             raise InputError(f"There are {len(predicted)} rows but {len(truth)} labels.")
         if self.classes:
             return float(np.mean(predicted == truth))
-        return float(1 - np.mean((predicted - truth) ** 2) / np.var(truth))
+        kept = ~np.isnan(predicted)  # A gate leaves some rows without an estimate.
+        return float(1 - np.mean((predicted - truth)[kept] ** 2) / np.var(truth[kept]))
 
     def _all_valid(self, X: ArrayLike) -> Result:
         result = self.frontend.smoothed(self.run(self.frontend.feature_rows(X, self.used)))

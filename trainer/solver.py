@@ -41,7 +41,7 @@ class Separation(NamedTuple):
     bound: float | None = None
 
 
-class Learner(ABC):
+class Solver(ABC):
     """Weights for standardised rows. It holds plain data only, so that it copies and pickles."""
 
     pairwise = False
