@@ -95,6 +95,7 @@ def print_costs(data: Path) -> None:
 
 
 if __name__ == "__main__":
+    np.seterr(all="ignore")  # Importing emlearn makes every underflow an error.
     folder = Path(os.environ["PERCEPTC_DATA"])
     print_costs(folder)
     print_areas(folder)
