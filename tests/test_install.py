@@ -1,10 +1,10 @@
-"""A wheel and a git install each hold every file, and run the demo away from the checkout."""
+"""A wheel and a git install each hold every file, and the demo runs away from the checkout."""
 
 import os
 import shutil
 import subprocess
 import sys
-import zipfile
+from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
 import pytest
@@ -43,27 +43,34 @@ def repository(tmp_path):
     return copy
 
 
-def install_and_run_demo(source, folder):
-    site = folder / "site"
-    run(sys.executable, *PIP_INSTALL, "--target", site, source, cwd=folder)
-    options = {"cwd": folder, "env": {**ENVIRONMENT, "PYTHONPATH": str(site)}}
-    where = "import perceptc.trainer as t; print(t.__file__)"
-    assert run(sys.executable, "-c", where, **options).startswith(str(site))
-    assert run(site / "bin" / "perceptc", "demo", **options).count(" 0 mismatches") == 3
-
-
-def test_a_wheel_built_from_the_sdist(repository, tmp_path):
-    run(sys.executable, "-m", "build", "--no-isolation", "-o", tmp_path, repository)
-    (wheel,) = tmp_path.glob("*.whl")
-    packed = {name for name in zipfile.ZipFile(wheel).namelist() if name.startswith("perceptc/")}
+def install(source, repository, site, **environment):
+    """Install into `site`, which must then hold the tracked files, and each loop compiled."""
+    options = ["--no-cache-dir", "--no-compile", "--target", site, source]
+    run(sys.executable, *PIP_INSTALL, *options, cwd=site.parent, env=ENVIRONMENT | environment)
+    files = [path for path in site.glob("perceptc/**/*") if path.is_file()]
     tracked = {
         name if name.startswith("perceptc/") else f"perceptc/{name}"
         for name in run("git", "ls-files", "perceptc", *FOLDERS, cwd=repository).splitlines()
         if not (repository / name).is_symlink()
     }
-    assert {name for name in packed if not name.endswith(".so")} == tracked
-    install_and_run_demo(wheel, tmp_path)
+    assert {path.relative_to(site).as_posix() for path in files if path.suffix != ".so"} == tracked
+    loops = [path for path in files if path.read_bytes().startswith(b"# cython:")]
+    assert loops and all(path.with_suffix(EXTENSION_SUFFIXES[0]).exists() for path in loops)
+    assert (site / "bin" / "perceptc").exists()
+
+
+def test_a_wheel_built_from_the_sdist(repository, tmp_path):
+    run(sys.executable, "-m", "build", "--no-isolation", "-o", tmp_path, repository)
+    (wheel,), site = tmp_path.glob("*.whl"), tmp_path / "site"
+    install(wheel, repository, site)
+    options = {"cwd": tmp_path, "env": {**ENVIRONMENT, "PYTHONPATH": str(site)}}
+    where = "import perceptc.trainer as t; print(t.__file__)"
+    assert run(sys.executable, "-c", where, **options).startswith(str(site))
+    assert run(site / "bin" / "perceptc", "demo", **options).count(" 0 mismatches") == 3
 
 
 def test_an_install_from_git(repository, tmp_path):
-    install_and_run_demo(f"git+{repository.as_uri()}", tmp_path)
+    """The wheel has compiled and run the same files, so this compiler writes empty files."""
+    compiler = """sh -c 'until [ "$1" = -o ]; do shift || exit; done; : > "$2"' cc"""
+    source, site = f"git+{repository.as_uri()}", tmp_path / "site"
+    install(source, repository, site, CC=compiler, LDSHARED=compiler)

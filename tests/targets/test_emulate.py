@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 import serial
+from msgspec.structs import replace
 
 from perceptc.errors import ToolError
 from perceptc.targets import tools
@@ -36,6 +37,11 @@ def test_every_byte_passes_and_the_port_can_be_reopened(name, tmp_path):
     # Other tests take the first compiler. For rpi, zig would spend a minute on its C library.
     compilers = list(filter(tools.find, (each.program for each in target.compilers)))
     compiler = compilers[0 if name == "rpi" else -1]
+    if compiler == "zig" and target.linker_script:
+        # This program calls no library routine, and zig takes 8 s to build them for each CPU.
+        zig = target.compilers[-1]
+        zig = replace(zig, link_flags=(*zig.link_flags, "-nostdlib"))
+        target = replace(target, compilers=(zig,))
     with emulate(build_loop(SCRAMBLE, target, tmp_path, GLOBALS, compiler)) as emulator:
         assert_scrambles(emulator.port)
         assert_scrambles(emulator.port)
