@@ -1,6 +1,7 @@
 """Verifying a windowed model: its streams find faults in the stage, and survive a bad line."""
 
 import re
+from functools import cache
 
 import pytest
 
@@ -20,6 +21,11 @@ _STORED = {"features": "kurtosis,spectrum:4", "kinds": ["adc"], "smooth": 3}
 SPECTRAL = quantise(random_windowed(0, 24, 9, 1, **_STORED)[0], force=True)
 
 
+@cache
+def batches(device):
+    return streams.batches(device, device.model.window, None, None)
+
+
 @pytest.fixture
 def check(monkeypatch):
     def check(chip, faults, device=DEVICE):
@@ -27,8 +33,7 @@ def check(monkeypatch):
         monkeypatch.setattr(link, "time", wire)
         line = link.Link(wire, patience=5)
         report = Report("wire", traffic=line.traffic)
-        batches = streams.batches(device, device.model.window, None, None)
-        compare(Session(line, lambda _: device), batches, report, "ticks", lambda: None)
+        compare(Session(line, lambda _: device), batches(device), report, "ticks", lambda: None)
         return report
 
     return check
