@@ -67,7 +67,7 @@ def any_device(seed: int) -> DeviceModel:
         kinds=[KINDS, KINDS[:2], COUNTS][rng.integers(3)],
         hidden=[0, 0, 0, 3, 12, (8, 5)][rng.integers(6)],
         vote=2 < classes < 10 and rng.random() < 0.3,
-        gaps=int(rng.random() < 0.25),
+        missing=int(rng.random() < 0.25),
         unused=int(rng.random() < 0.3),
         markers=(-999.0,) * (rng.random() < 0.15),
     )

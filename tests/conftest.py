@@ -1,6 +1,5 @@
 """Sets up the tests' processes, and their order. Shared helpers are in `tests/support`."""
 
-import gc
 import os
 import sys
 from pathlib import Path
@@ -10,8 +9,6 @@ os.environ["PYTHONPATH"] = str(Path(__file__).parent.parent)
 # then compile the package and its templates again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
-# With scikit-learn, pandas and every test loaded, each full collection of garbage is slow.
-gc.set_threshold(50_000)
 
 
 def pytest_collection_modifyitems(items):

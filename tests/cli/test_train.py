@@ -74,8 +74,8 @@ def test_with_too_little_to_hold_out_it_trains_and_says_so():
 
 
 def test_missing_values_are_counted():
-    write_csv("gaps.csv", a=[0.5, "?", 2.5, 1.5] * 9, b=[3, 1, 4, 1.5] * 9, label=[*"xyyx"] * 9)
-    assert "9 missing values" in perceptc("train", "gaps.csv").stderr
+    write_csv("missing.csv", a=[0.5, "?", 2.5, 1.5] * 9, b=[3, 1, 4, 1.5] * 9, label=[*"xyyx"] * 9)
+    assert "9 missing values" in perceptc("train", "missing.csv").stderr
     assert "missing" not in perceptc("train", "iris").stderr
 
 

@@ -18,7 +18,7 @@ from tests.support.models import COUNTS, random_model
 from tests.support.native import LANGUAGES, Case, case, check_hosted, run
 
 SHAPES = [
-    {"features": 7, "classes": 2, "gaps": 2, "unused": 3},
+    {"features": 7, "classes": 2, "missing": 2, "unused": 3},
     {"features": 5, "classes": 6, "kinds": ("wide", "flag")},
     {"features": 6, "classes": 4, "hidden": 6, "vote": True, "kinds": ("pixel", "flag")},
 ]
@@ -93,7 +93,7 @@ def test_other_chips_and_compilers(chip, compiler):
 
 
 def test_float32_under_clang():
-    shape = {"features": 4, "classes": 3, "hidden": 3, "gaps": 1}
+    shape = {"features": 4, "classes": 3, "hidden": 3, "missing": 1}
     found = [case(form, shape, "float32", "avr", form, count=4) for form in ("speed", "size")]
     check_bare(found, "atmega328p", "clang", ["-Os"])
 
@@ -114,7 +114,10 @@ def test_the_header_gives_the_same_bits_on_a_workstation(tmp_path):
 
 @pytest.mark.parametrize("level", ["-Os", "-Ofast"])
 def test_float32_matches_down_to_subnormals(level):
-    shapes = [{"features": 4, "classes": 3, "hidden": 3}, {"features": 5, "classes": 2, "gaps": 1}]
+    shapes = [
+        {"features": 4, "classes": 3, "hidden": 3},
+        {"features": 5, "classes": 2, "missing": 1},
+    ]
     forms = itertools.product(shapes, ("speed", "size"))
     found = [
         case(f"m{n}", s, "float32", "avr", form, n, count=60) for n, (s, form) in enumerate(forms)

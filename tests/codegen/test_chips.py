@@ -18,7 +18,7 @@ from tests.support.native import LANGUAGES, case, check_hosted
 DEEP = {"features": 9, "classes": 3, "hidden": (13, 8, 6, 5, 9, 4), "kinds": ("adc", "pixel")}
 MODELS = [  # A shape, its formats, and what to optimize for.
     ({"features": 1, "classes": 0, "kinds": ("celsius",)}, ("int8", "float32"), "speed"),
-    ({"features": 17, "classes": 2, "gaps": 2, "unused": 3}, ("int16", "float32"), "speed"),
+    ({"features": 17, "classes": 2, "missing": 2, "unused": 3}, ("int16", "float32"), "speed"),
     ({"features": 9, "classes": 4, "kinds": COUNTS, "unused": 1}, ("int16", "float32"), "speed"),
     (DEEP, ("int16", "int8", "float32"), "speed"),
     ({"features": 11, "classes": 6, "kinds": ("wide", "flag")}, ("int16",), "speed"),

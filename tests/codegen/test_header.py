@@ -116,8 +116,8 @@ def test_two_models_link_from_two_source_files(tmp_path):
 @pytest.mark.parametrize("language", [LANGUAGES["c99"], ["-x", "c++", "-std=c++2a"]])
 def test_models_of_any_name_compile_beside_the_macros_of_an_sdk(tmp_path, compiler, language):
     need(compiler)
-    write(tmp_path, "int", random_model(0, kinds=COUNTS, hidden=5, gaps=1)[0])
-    write(tmp_path, "model", random_windowed(1, 9, 4, gaps=True)[0], "int8")
+    write(tmp_path, "int", random_model(0, kinds=COUNTS, hidden=5, missing=1)[0])
+    write(tmp_path, "model", random_windowed(1, 9, 4, missing=True)[0], "int8")
     write(tmp_path, "perceptc", random_model(2, vote=True)[0], "float32")
     macros = "min max abs round sq bit word sign likely MIN MAX BIT"
     (tmp_path / "use.c").write_text(
@@ -132,7 +132,7 @@ def test_models_of_any_name_compile_beside_the_macros_of_an_sdk(tmp_path, compil
 @pytest.mark.parametrize("format", ["int16", "int8"])
 def test_fixed_point_calls_no_library_and_takes_no_ram(tmp_path, format, level):
     need("arm-none-eabi-gcc")
-    write(tmp_path, "m", random_model(0, 40, 6, kinds=COUNTS, vote=True, gaps=3)[0], format)
+    write(tmp_path, "m", random_model(0, 40, 6, kinds=COUNTS, vote=True, missing=3)[0], format)
     (tmp_path / "use.c").write_text("""
         #include "m.h"
         int use(const float *x, const m_int_t *n) {

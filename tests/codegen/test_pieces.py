@@ -65,7 +65,7 @@ def check(folder, model, X, format):
     "shape",
     [
         {"classes": 2, "unused": 2},
-        {"classes": 5, "hidden": 6, "gaps": 1, "markers": (-999.0,)},
+        {"classes": 5, "hidden": 6, "missing": 1, "markers": (-999.0,)},
         {"classes": 4, "vote": True},
     ],
 )

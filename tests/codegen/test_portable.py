@@ -14,7 +14,7 @@ from tests.support.native import LANGUAGES, STRICT, case, check_hosted, run
 
 SHAPES = [
     {"features": 1, "classes": 2},
-    {"features": 9, "classes": 2, "gaps": 2, "unused": 1},
+    {"features": 9, "classes": 2, "missing": 2, "unused": 1},
     {"features": 5, "classes": 3, "kinds": COUNTS, "unused": 1},
     {"features": 4, "classes": 4, "vote": True, "kinds": ("wide", "flag")},
     {"features": 6, "classes": 4, "hidden": 5, "unused": 1},

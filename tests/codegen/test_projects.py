@@ -139,7 +139,7 @@ def as_lines(rows):
 
 
 def test_no_line_has_an_effect_on_the_next(tmp_path):
-    model, _ = random_model(1, features=3, classes=0, kinds=["celsius"], gaps=3)
+    model, _ = random_model(1, features=3, classes=0, kinds=["celsius"], missing=3)
     predict = example(model, tmp_path)
     full, lacking = reference.run(quantise(model), np.float32([[5, 6, 7], [5, np.nan, 7]])).answers
     good = [

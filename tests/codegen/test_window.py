@@ -28,7 +28,7 @@ from tests.support.streams import (
 SHAPES = {
     "overlapping": {"length": 10, "hop": 5, "kinds": COUNTS},
     "tiny": {"length": 2, "hop": 1, "classes": 2, "smooth": 4},
-    "missing": {"length": 75, "hop": 33, "gaps": True, "markers": (-9999, 0), "kinds": COUNTS},
+    "missing": {"length": 75, "hop": 33, "missing": True, "markers": (-9999, 0), "kinds": COUNTS},
     "deep": {"length": 7, "hop": 7, "hidden": 4, "unused": 6, "clips": True},
     "apart": {"length": 6, "hop": 17, "channels": 3, "kinds": ["wide"], "markers": (1e7,)},
     "estimates": {"length": 9, "hop": 4, "classes": 0, "smooth": 5},
@@ -39,7 +39,7 @@ SHAPES = {
     "short_sums": {"length": 511, "hop": 511, "channels": 1, "fine": True},
     "longest": {"length": 65535, "hop": 300, "channels": 1, "fine": True},
     "shortest_fft": {"length": 6, "hop": 8, "features": STORED},
-    "stored": {"length": 51, "hop": 20, "features": STORED, "gaps": True, "unused": 5},
+    "stored": {"length": 51, "hop": 20, "features": STORED, "missing": True, "unused": 5},
     "bearing": {"length": 256, "hop": 256, "channels": 1, "features": "spectrum", "kinds": ["imu"]},
     "sound": {"length": 4096, "hop": 300, "channels": 1, "features": "logspectrum,kurtosis,crest"},
     "most_frames": {"length": 4096, "hop": 200, "channels": 1, "features": "spectrum:1"},

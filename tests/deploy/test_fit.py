@@ -70,8 +70,8 @@ def any_model(seed):
     if seed % 12 == 1:
         return random_learner(seed, int(rng.integers(3, 20)), 3)[0]
     shape = int(rng.integers(2, 30)), int(rng.choice([0, 2, 3, 8]))
-    kinds, gaps = [KINDS, COUNTS][rng.integers(2)], int(rng.integers(2))
-    model, X = random_model(seed, *shape, kinds=kinds, hidden=hidden, gaps=gaps)
+    kinds, missing = [KINDS, COUNTS][rng.integers(2)], int(rng.integers(2))
+    model, X = random_model(seed, *shape, kinds=kinds, hidden=hidden, missing=missing)
     return with_gate(model, X, alone=seed % 12 == 6) if seed % 6 == 0 else model
 
 

@@ -58,7 +58,7 @@ def taught(chip, count=30):
 
 
 def gated():
-    model, rows = random_model(1, 4, 3, kinds=COUNTS, markers=(-1.0,), gaps=1)
+    model, rows = random_model(1, 4, 3, kinds=COUNTS, markers=(-1.0,), missing=1)
     return with_learner(with_gate(model, rows), rows, spare_classes=2), rows
 
 

@@ -20,7 +20,7 @@ def classifier():
 
 
 def gated_regression():
-    return with_gate(*random_model(1, 2, 0, hidden=3, gaps=1, markers=(-9999,)))
+    return with_gate(*random_model(1, 2, 0, hidden=3, missing=1, markers=(-9999,)))
 
 
 def windowed(classes=3, **options):

@@ -116,7 +116,7 @@ def survivors(model, X, format, folder):
 
 
 SHAPES = {
-    "binary": {"features": 8, "classes": 2, "gaps": 2, "unused": 1, "markers": (-9999.0,)},
+    "binary": {"features": 8, "classes": 2, "missing": 2, "unused": 1, "markers": (-9999.0,)},
     "integers": {"features": 4, "classes": 4, "kinds": COUNTS},
     "voting": {"features": 4, "classes": 3, "vote": True},
     "hidden": {"features": 4, "classes": 2, "hidden": 6},

@@ -59,7 +59,7 @@ def cli(tmp_path):
     ("shape", "format"),
     [
         ({"features": 1, "classes": 2}, "int8"),
-        ({"features": 9, "classes": 7, "vote": True, "gaps": 3, "unused": 2}, "float32"),
+        ({"features": 9, "classes": 7, "vote": True, "missing": 3, "unused": 2}, "float32"),
         ({"features": 9, "classes": 3, "hidden": 5, "kinds": [*COUNTS, "wide"]}, "int16"),
         ({"features": 5, "classes": 0, "hidden": (6, 4), "markers": (0.0, -1.0)}, "float32"),
         ({"features": 5, "classes": 0, "kinds": COUNTS, "markers": (-9999.0,)}, "int16"),

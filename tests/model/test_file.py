@@ -23,12 +23,12 @@ from tests.support.streams import random_windowed
 
 @pytest.fixture
 def path(tmp_path):
-    random_model(0, hidden=3, gaps=1)[0].save(tmp_path / "model.json")
+    random_model(0, hidden=3, missing=1)[0].save(tmp_path / "model.json")
     return tmp_path / "model.json"
 
 
 @pytest.mark.parametrize(
-    "shape", [{"classes": 2}, {"vote": True, "gaps": 2}, {"hidden": (4, 3)}, {"classes": 0}]
+    "shape", [{"classes": 2}, {"vote": True, "missing": 2}, {"hidden": (4, 3)}, {"classes": 0}]
 )
 def test_a_model_comes_back_exactly(tmp_path, shape):
     model, X = random_model(1, **shape)

@@ -85,7 +85,7 @@ def test_the_header_s_estimate_has_the_reference_s_bits(tmp_path, format, mean, 
 
 def test_a_fixed_point_estimate_calls_no_float_routine(tmp_path):
     need("arm-none-eabi-gcc")
-    model, _ = regression(20, 5, 1, kinds=COUNTS, hidden=4, gaps=1, markers=(-9.0,))
+    model, _ = regression(20, 5, 1, kinds=COUNTS, hidden=4, missing=1, markers=(-9.0,))
     (tmp_path / "m.h").write_text(render_header(quantise(model, force=True), "m").text)
     (tmp_path / "use.c").write_text("""
         #include "m.h"

@@ -164,5 +164,5 @@ def test_any_classifier_becomes_adaptive_and_still_agrees(seed):
     rng = np.random.default_rng(seed)
     shape = int(rng.choice([1, 3, 20, 90])), int(rng.choice([2, 3, 12]))
     hidden = [0, 0, 7, (9, 4)][seed % 4]
-    model, _ = random_learner(seed, *shape, hidden=hidden, gaps=1, spare_classes=seed % 3)
+    model, _ = random_learner(seed, *shape, hidden=hidden, missing=1, spare_classes=seed % 3)
     assert model.fault() is None and model.agreement["int16"] >= 0.97

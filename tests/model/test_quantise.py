@@ -149,7 +149,7 @@ def test_the_bound_is_exact():
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_a_marker_is_a_missing_value(format):
-    model, X = random_model(3, features=3, gaps=1, kinds=("signed",), markers=(-0.1, 0.0))
+    model, X = random_model(3, features=3, missing=1, kinds=("signed",), markers=(-0.1, 0.0))
     marked, blank = np.tile(X[-1], (2, 6, 1))
     marked[range(6), [0, 1, 2] * 2] = [-0.1] * 3 + [-0.0] * 3
     blank[range(6), [0, 1, 2] * 2] = np.nan
@@ -172,7 +172,7 @@ def test_a_lossy_format_is_refused_and_a_better_one_named():
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_nan_is_invalid_unless_the_feature_was_missing_or_is_unused(format):
-    model, X = random_model(3, features=3, gaps=1, kinds=("signed",))
+    model, X = random_model(3, features=3, missing=1, kinds=("signed",))
     gap = next(j for j, feature in enumerate(model.features) if feature.may_be_missing)
     plain, unused = sorted({0, 1, 2} - {gap})
     model.layers[0].weights[:, unused] = 0

@@ -123,7 +123,7 @@ def test_a_recording_owes_nothing_to_the_one_before():
 
 
 def test_a_bad_reading_spoils_just_the_windows_that_need_it():
-    model, X = random_windowed(0, 10, 5, gaps=True, markers=(-9999,))
+    model, X = random_windowed(0, 10, 5, missing=True, markers=(-9999,))
 
     def spoilt(model, channel, value):
         changed = X.copy()

@@ -40,7 +40,16 @@ def readings(rng, kind, rows):
 
 
 def random_model(
-    seed, features=6, classes=3, *, kinds=KINDS, hidden=0, vote=False, gaps=0, unused=0, markers=()
+    seed,
+    features=6,
+    classes=3,
+    *,
+    kinds=KINDS,
+    hidden=0,
+    vote=False,
+    missing=0,
+    unused=0,
+    markers=(),
 ):
     """A model with random weights, and the rows that it was measured on.
 
@@ -49,7 +58,7 @@ def random_model(
     rng = np.random.default_rng(seed)
     X = np.column_stack([readings(rng, rng.choice(kinds), 200) for _ in range(features)])
     X = X.astype(np.float32)
-    for j in rng.choice(features, gaps, replace=False):
+    for j in rng.choice(features, missing, replace=False):
         X[:20, j] = np.nan
     described = []
     for j, column in enumerate(X.T.astype(float)):

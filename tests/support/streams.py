@@ -30,7 +30,7 @@ def random_windowed(
     features=RUNNING,
     kinds=KINDS + COUNTS,
     hidden=0,
-    gaps=False,
+    missing=False,
     markers=(),
     unused=0,
     fine=False,
@@ -42,7 +42,7 @@ def random_windowed(
     X = np.column_stack([readings(rng, rng.choice(kinds), count) for _ in range(channels)])
     X = X.astype(np.float32)
     X[np.isin(X, markers)] += 1
-    if gaps:
+    if missing:
         X[rng.random(count) < 0.1, 0] = np.nan
     described = describe(X, [f"c{j}" for j in range(channels)])
     described = tuple(replace(each, markers=markers) for each in described)
