@@ -62,5 +62,5 @@ def harness_sources(header: Header, device: DeviceModel) -> dict[str, str]:
 
 def firmware_sources(header: Header, device: DeviceModel) -> dict[str, str]:
     """All but the port of a firmware that does nothing else, by file name."""
-    main = render("harness/main.c.j2", name=header.name, NAME=header.name.upper())
+    main = render("harness/main.c.j2", name=header.name, NAME=header.name.upper(), device=device)
     return {**harness_sources(header, device), "main.c": main}

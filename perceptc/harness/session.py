@@ -98,6 +98,7 @@ class Session:
                 yield self.answer(self.send(kind, little_endian(some[start : start + at_once])))
 
         earlier, answers = list(pushed(samples[:-hop])), list(pushed(samples[-hop:]))
+        self._row = b""  # The device may have stored the window's features there.
         completed, last = sum(answer.predicted for answer in earlier + answers), answers[-1]
         return last._replace(
             predicted=last.label if completed == 1 else Status.PENDING,

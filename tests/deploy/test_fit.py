@@ -29,7 +29,7 @@ MAIN = """
 float x[MODEL_N_FEATURES], value;
 #ifdef MODEL_WINDOW
 model_state_t state;
-int main(void) { model_reset(&state); return model_push(&state, x); }
+int main(void) { model_reset(&state); while (model_push(&state, x)) {} }
 #elif defined MODEL_LEARNER_BYTES
 model_learner_t learner;
 uint8_t bytes[MODEL_LEARNER_BYTES];
@@ -129,6 +129,15 @@ def test_a_header_that_the_board_has_no_room_for_is_refused(
         request.getfixturevalue("no_compilers")
     with pytest.raises(DoesNotFit, match=words):
         export(model, target=replace(load_target("uno"), **memory), force=True)
+
+
+@pytest.mark.parametrize("target", ["uno", "microbit"])
+def test_the_size_of_a_window_that_stores_its_samples_includes_the_model(target, tmp_path):
+    model = random_windowed(0, 64, 64, channels=1, features="spectrum:16")[0]
+    options = {"target": target, "optimize": "size", "force": True}
+    size = linked_flash(export(model, **options), target, "-Os", tmp_path)
+    with pytest.raises(DoesNotFit, match="header takes"):
+        export(model, **options, max_flash=round(0.9 * size))
 
 
 def test_the_refusal_names_the_form_that_fits(no_compilers):
