@@ -67,7 +67,7 @@ def render_header(
         entries={"": "float", **({"_int": f"{name}_int_t"} if device.int_type else {})},
         **_preparation(device),
         pieces=pieces,
-        needs_steps=bool(pieces or stage) and not plan.sources,
+        needs_steps=bool(plan.sources or pieces or stage),
         plan=plan,
         chain=chain,
         unrolled_search=unrolls_search(model.n_scores, plan.unrolled),

@@ -15,6 +15,7 @@ from perceptc.model.heads import Value
 _SYSTEM_HEADER_NAMES = """arduino assert autoconf complex ctype errno esp_err esp_timer fcntl
     features fenv float inttypes limits locale math memory pico print sched sdkconfig setjmp signal
     soc stdarg stdbool stddef stdint stdio stdlib stream string strings termios time unistd wchar"""
+_USUAL_RATE = 100  # Samples a second, in an example for a model that does not know its rate.
 _SDK_STACK = 2048
 """What the C library and an SDK's own calls may take, beside the model."""
 
@@ -92,7 +93,7 @@ def project_sources(
     project: str, header: Header, device: DeviceModel, board: Board
 ) -> tuple[dict[str, str], dict[str, str]]:
     """Return the files that follow from the model, and those that a user may edit, by path."""
-    name, files = header.name, project_files(project)
+    name, files, window = header.name, project_files(project), device.model.window
     if name.lower() in _SYSTEM_HEADER_NAMES.split():
         raise InputError(
             f"{name}.h would clash with a system header. Choose another {option('name')}."
@@ -102,6 +103,7 @@ def project_sources(
         "board": board,
         "platformio": (board.platformio or "espressif32/esp32dev").split("/"),
         "main": "void app_main(void)" if project == "esp-idf" else "int main(void)",
+        "sample_us": round(1e6 / ((window and window.rate) or _USUAL_RATE)),
         "least_stack": 2 * header.stack + _SDK_STACK,
         "roomy_stack": 1024 * math.ceil((2 * header.stack + 2 * _SDK_STACK) / 1024),
     }

@@ -45,7 +45,8 @@ def _fixed(job: Job) -> Kernel:
     masked = job.conversions and len(job.inputs) < (length if job.reads_floats else len(lanes))
     values = {
         "vectors": vectors,
-        "last": length - 8,
+        # The last vector overlaps the one before it, so that nothing is read past the row.
+        "start": f"(v == {vectors - 1} ? {length - 8} : 8 * v)" if length % 8 else "8 * v",
         "weights": spread(job.layer.weights),
         "factors": spread([2.0**each.shift for each in job.inputs]),
         "shifts": spread([min(max(each.shift, -31), 31) for each in job.inputs]),
@@ -69,6 +70,7 @@ def _float(job: Job) -> Kernel:
     flash = 200 + 160 * vectors + 4 * table.size + positions(job).size
     cost = 10 + blocks * len(job.inputs) * (3 + 3 * vectors)
     values = {"blocks": blocks, "vectors": vectors, "table": table, "positions": positions(job)}
+    values |= {"lanes": 4 * vectors, "last_row": job.rows - 4}
     return Kernel(job, "neon/float", cost, flash, 176, values, unrolled=False)
 
 

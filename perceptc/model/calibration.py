@@ -86,11 +86,16 @@ class Steps:
     """The percentage is `lowest`, plus one for each of these that the lead reaches."""
     offsets: tuple[int, ...]
 
+    @property
+    def float_shift(self) -> int:
+        """A float32 score times this power of two is in half steps."""
+        return 1 - self.shift
+
     def levels(self, scores: NDArray[Any]) -> NDArray[np.int64]:
         """The scores in whole steps. The difference of any two fits 32 bits."""
         if scores.dtype.kind == "i":
             return np.asarray(scores.astype(np.int64) >> self.shift)
-        halves = np.trunc(scores.astype(np.float64) * 2.0 ** (1 - self.shift))
+        halves = np.trunc(scores.astype(np.float64) * 2.0**self.float_shift)
         return np.asarray(halves.clip(-_LARGEST_SCORE, _LARGEST_SCORE).astype(np.int64) >> 1)
 
     def percent(self, leads: NDArray[np.int64], answers: NDArray[np.intp]) -> NDArray[np.uint8]:
