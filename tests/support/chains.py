@@ -19,7 +19,10 @@ INCLUDES = "#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>\n"
 
 def printed(chosen):
     """The C of a plan, under the name `m`."""
-    parts = (render(f"model/{part}.j2", p="m", P="M", plan=chosen) for part in ("support", "chain"))
+    parts = (
+        render(f"model/{part}.j2", p="m", P="M", plan=chosen)
+        for part in ("support", "steps", "chain")
+    )
     return INCLUDES + "".join(parts)
 
 
